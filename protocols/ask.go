@@ -1,0 +1,56 @@
+package protocols
+
+import "time"
+
+// AskRequest makes a request of a person (For and Text), or asks after an
+// earlier one (ID).
+type AskRequest struct {
+	For  string `json:"for,omitempty"`
+	Text string `json:"text,omitempty"`
+	ID   string `json:"id,omitempty"`
+	// WaitS is how long to wait for a decision, in seconds.
+	WaitS float64 `json:"wait_s,omitempty"`
+}
+
+// Status says where a request stands.
+type Status string
+
+// The statuses.
+const (
+	StatusPending  Status = "pending"
+	StatusApproved Status = "approved"
+	StatusDenied   Status = "denied"
+	StatusDone     Status = "done"
+)
+
+// AskReply is the state of a request.
+type AskReply struct {
+	Text   string `json:"text"`
+	ID     string `json:"id"`
+	Status Status `json:"status"`
+	Answer string `json:"answer"`
+}
+
+// InboxItem is a request as a person sees it.
+type InboxItem struct {
+	ID      string    `json:"id"`
+	Seat    string    `json:"seat"`
+	Run     string    `json:"run,omitempty"`
+	For     string    `json:"for"`
+	Text    string    `json:"text"`
+	Status  Status    `json:"status"`
+	Answer  string    `json:"answer"`
+	Created time.Time `json:"created"`
+	// Hash covers what is asked. An approval names it, so that it holds only for
+	// what the person was shown.
+	Hash string `json:"hash"`
+}
+
+// Decision is a person's word on an inbox item.
+type Decision struct {
+	// Status is StatusDone for an answer, or StatusApproved or StatusDenied.
+	Status Status `json:"status"`
+	Answer string `json:"answer,omitempty"`
+	// Hash is the item's. StatusApproved needs it.
+	Hash string `json:"hash,omitempty"`
+}

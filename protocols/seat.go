@@ -1,0 +1,31 @@
+package protocols
+
+import "time"
+
+// SeatRequest makes a seat. Only the name is needed.
+type SeatRequest struct {
+	Name string `json:"name"`
+	// Size is the screen's width and height; 1280 by 800 if zero.
+	Size [2]int `json:"size,omitzero"`
+	// Mounts are absolute paths of the host that the seat sees live and read-only.
+	Mounts []string `json:"mounts,omitempty"`
+	// Env is added to the environment of every program in the seat.
+	Env map[string]string `json:"env,omitempty"`
+	// TimeZone is a value of TZ, such as "Europe/Lisbon".
+	TimeZone string `json:"time_zone,omitempty"`
+	// Locale is a value of LANG, such as "pt_PT.UTF-8".
+	Locale string `json:"locale,omitempty"`
+}
+
+// Seat describes a seat.
+type Seat struct {
+	ID      string    `json:"id"`
+	Name    string    `json:"name"`
+	Size    [2]int    `json:"size"`
+	Mounts  []string  `json:"mounts,omitempty"`
+	Created time.Time `json:"created"`
+	// Running says whether the seat's sandbox has been started.
+	Running bool `json:"running"`
+	// Windows counts its open windows.
+	Windows int `json:"windows"`
+}
