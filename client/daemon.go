@@ -1,0 +1,80 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"usher/protocols"
+)
+
+// Status describes the daemon.
+func (c *Client) Status(ctx context.Context) (protocols.Daemon, error) {
+	return exchange[protocols.Daemon](ctx, c, http.MethodGet, "/status", nil)
+}
+
+// Stop ends the daemon and every program in its seats, and returns when it is gone.
+func (c *Client) Stop(ctx context.Context) error {
+	_, err := exchange[struct{}](ctx, c, http.MethodPost, "/stop", nil)
+	return err
+}
+
+// StartRun opens a run in the ledger.
+func (c *Client) StartRun(ctx context.Context, r protocols.RunRequest) (protocols.Run, error) {
+	return exchange[protocols.Run](ctx, c, http.MethodPost, "/runs", r)
+}
+
+// RecordRun records a run's usage or its end.
+func (c *Client) RecordRun(ctx context.Context, id string, event protocols.RunEvent) error {
+	_, err := exchange[struct{}](ctx, c, http.MethodPost, "/runs"+segment(id)+"/events", event)
+	return err
+}
+
+// InboxFilter narrows the inbox. Its zero value is every pending request.
+type InboxFilter struct {
+	// Seat is a seat's name.
+	Seat string
+	// All adds the requests that were decided.
+	All bool
+}
+
+// Inbox lists what agents have asked of a person, oldest first.
+func (c *Client) Inbox(ctx context.Context, f InboxFilter) ([]protocols.InboxItem, error) {
+	query := url.Values{"seat": {f.Seat}, "all": {strconv.FormatBool(f.All)}}
+	return exchange[[]protocols.InboxItem](ctx, c, http.MethodGet, "/inbox?"+query.Encode(), nil)
+}
+
+// InboxItem returns one request.
+func (c *Client) InboxItem(ctx context.Context, id string) (protocols.InboxItem, error) {
+	return exchange[protocols.InboxItem](ctx, c, http.MethodGet, "/inbox"+segment(id), nil)
+}
+
+// Decide answers, approves or denies a pending request.
+func (c *Client) Decide(ctx context.Context, id string, d protocols.Decision) (protocols.InboxItem, error) {
+	return exchange[protocols.InboxItem](ctx, c, http.MethodPost, "/inbox"+segment(id), d)
+}
+
+// LedgerFilter narrows the ledger. Its zero value is the last 20 entries.
+type LedgerFilter struct {
+	// Seat is a seat's name or id, and Run a run's id.
+	Seat, Run string
+	// After leaves out the entries up to that sequence number.
+	After int64
+	// Last is how many of the newest matches to return.
+	Last int
+}
+
+// Ledger returns entries of the ledger, oldest first.
+func (c *Client) Ledger(ctx context.Context, f LedgerFilter) ([]protocols.LedgerEntry, error) {
+	query := url.Values{
+		"seat": {f.Seat}, "run": {f.Run},
+		"after": {strconv.FormatInt(f.After, 10)}, "last": {strconv.Itoa(f.Last)},
+	}
+	return exchange[[]protocols.LedgerEntry](ctx, c, http.MethodGet, "/ledger?"+query.Encode(), nil)
+}
+
+// VerifyLedger checks the ledger's hash chain. A broken one is a report, not an error.
+func (c *Client) VerifyLedger(ctx context.Context) (protocols.LedgerReport, error) {
+	return exchange[protocols.LedgerReport](ctx, c, http.MethodGet, "/ledger/verify", nil)
+}

@@ -1,0 +1,49 @@
+package protocols
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Daemon describes a running daemon.
+type Daemon struct {
+	PID    int    `json:"pid"`
+	Socket string `json:"socket"`
+	// Home is the folder that holds all of its state.
+	Home    string    `json:"home"`
+	Version string    `json:"version"`
+	Started time.Time `json:"started"`
+	// Seats counts the caller's seats.
+	Seats int `json:"seats"`
+}
+
+// FileInfo describes a path in a seat.
+type FileInfo struct {
+	// Dir is false for a file, and for a path that does not exist.
+	Dir bool `json:"dir"`
+}
+
+// LedgerEntry is one row of the ledger.
+type LedgerEntry struct {
+	Seq  int64     `json:"seq"`
+	Time time.Time `json:"time"`
+	// Seat is the seat's id, which outlasts its name.
+	Seat  string `json:"seat"`
+	Run   string `json:"run"`
+	Call  string `json:"call"`
+	Actor string `json:"actor"`
+	Kind  string `json:"kind"`
+	// Body is an object whose fields depend on Kind.
+	Body json.RawMessage `json:"body"`
+	Hash string          `json:"hash"`
+}
+
+// LedgerReport is the result of checking the ledger's hash chain.
+type LedgerReport struct {
+	OK      bool  `json:"ok"`
+	Entries int64 `json:"entries"`
+	// Head is the hash of the last entry.
+	Head string `json:"head"`
+	// Problem names the first entry that does not check.
+	Problem string `json:"problem,omitempty"`
+}
