@@ -1,0 +1,46 @@
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+# What test and lint cover, such as PKG=./compositor/...
+PKG ?= ./...
+# Property tests try the same cases every time. 0 picks new ones.
+RAPID_SEED ?= 1
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+
+GO := scripts/with-go go
+
+.NOTPARALLEL:
+.PHONY: help build demo test lint bench generate install clean
+
+help: ## list these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' Makefile
+
+build: ## build bin/usher
+	CGO_ENABLED=0 $(GO) build -trimpath -o bin/usher ./cmd/usher
+
+demo: ## install what is missing, build, and write a note in a real editor
+	@scripts/install-packages run demo
+	@$(MAKE) --no-print-directory build
+	@scripts/demo
+
+test: ## install what is missing, and run every test under the race detector
+	@scripts/install-packages run demo test
+	CGO_ENABLED=1 RAPID_SEED=$(RAPID_SEED) $(GO) test -race -count=1 -timeout=15m $(PKG)
+
+lint: ## run gofmt, go vet, golangci-lint and shellcheck
+	@scripts/install-packages lint
+	@scripts/with-go scripts/lint $(GOLANGCI_LINT) $(PKG)
+
+bench: build ## measure seats, screenshots, outlines and clicks
+	@scripts/install-packages run demo test
+	$(GO) run ./tests/bench
+
+generate: ## make the Wayland bindings again from the system's protocol XML
+	@scripts/install-packages generate
+	$(GO) generate ./...
+
+install: build ## copy usher to PREFIX/bin, and install what it needs to run
+	@$(if $(DESTDIR),,scripts/install-packages run)
+	install -D -m 755 bin/usher "$(DESTDIR)$(PREFIX)/bin/usher"
+
+clean: ## remove bin/
+	rm -rf bin
