@@ -1,0 +1,113 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"usher/client"
+	"usher/protocols"
+)
+
+func init() { register(ledgerCommand) }
+
+func ledgerCommand(a *app) *cobra.Command {
+	command := &cobra.Command{Use: "ledger", Short: "Read and check the record of all that agents did", GroupID: groupAgents}
+	command.AddCommand(ledgerTailCommand(a), ledgerVerifyCommand(a))
+	return parent(command)
+}
+
+func ledgerTailCommand(a *app) *cobra.Command {
+	var filter client.LedgerFilter
+	command := &cobra.Command{
+		Use:     "tail",
+		Short:   "Print the newest entries, oldest first",
+		Example: "  usher ledger tail --seat a -n 50\n  usher ledger tail --json | jq '.[].body'",
+		Args:    needs(),
+		RunE: func(command *cobra.Command, _ []string) error {
+			if filter.Last < 1 {
+				return usagef("--last must be 1 or more, not %d", filter.Last)
+			}
+			c, err := a.connect(command.Context())
+			if err != nil {
+				return err
+			}
+			entries, err := c.Ledger(command.Context(), filter)
+			if err != nil {
+				return err
+			}
+			rows := [][]string{{"SEQ", "TIME", "SEAT", "RUN", "KIND", "WHAT"}}
+			for _, entry := range entries {
+				seat, what := summarize(entry)
+				rows = append(rows, []string{strconv.FormatInt(entry.Seq, 10), localTime(entry.Time), seat, cmp.Or(entry.Run, "-"), entry.Kind, oneLine(what, 100)})
+			}
+			a.report(entries, table(rows))
+			return nil
+		},
+	}
+	flags := command.Flags()
+	flags.IntVarP(&filter.Last, "last", "n", 20, "print `N` entries")
+	flags.StringVar(&filter.Seat, "seat", "", "print only those of `SEAT`, a name or an id")
+	flags.StringVar(&filter.Run, "run", "", "print only those of the run `ID`")
+	flags.Int64Var(&filter.After, "after", 0, "print only those after the entry `SEQ`")
+	return command
+}
+
+// summarize returns the name of an entry's seat, and its body in a few words.
+func summarize(entry protocols.LedgerEntry) (seat, what string) {
+	var body struct {
+		Seat, Tool string
+		Args       json.RawMessage
+		MS         *float64
+		Error      *protocols.Error
+		Reply      struct {
+			Outcome, Status string
+			Exit            *int
+		}
+	}
+	_ = json.Unmarshal(entry.Body, &body) // what does not fit is shown as it is
+	seat = cmp.Or(body.Seat, entry.Seat, "-")
+	if body.Tool == "" {
+		return seat, string(entry.Body)
+	}
+	what = oneLine(describeCall(body.Tool, body.Args), 60)
+	if body.MS == nil {
+		return seat, what
+	}
+	end := cmp.Or(body.Reply.Outcome, body.Reply.Status, "done")
+	if body.Error != nil {
+		end = "error " + string(body.Error.Code)
+	} else if body.Reply.Exit != nil {
+		end = fmt.Sprint("exit ", *body.Reply.Exit)
+	}
+	return seat, fmt.Sprintf("%s → %s, %.0f ms", what, end, *body.MS)
+}
+
+func ledgerVerifyCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "verify",
+		Short:   "Check that no entry was changed, moved or taken out",
+		Long:    "Check the ledger's hash chain, and exit with status 1 if it is broken. Only a head hash\nthat you kept elsewhere can show that the newest entries were cut off.",
+		Example: "  usher ledger verify",
+		Args:    needs(),
+		RunE: func(command *cobra.Command, _ []string) error {
+			c, err := a.connect(command.Context())
+			if err != nil {
+				return err
+			}
+			report, err := c.VerifyLedger(command.Context())
+			if err != nil {
+				return err
+			}
+			if !report.OK {
+				a.report(report, "")
+				return fmt.Errorf("the ledger does not verify: %s", report.Problem)
+			}
+			a.report(report, table([][]string{{"The ledger verifies."}, {"Entries", fmt.Sprint(report.Entries)}, {"Head", report.Head}}))
+			return nil
+		},
+	}
+}

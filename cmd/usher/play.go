@@ -1,0 +1,161 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"usher/client"
+	"usher/protocols"
+)
+
+func init() { register(playCommand) }
+
+// shownLines is how much play shows of the reply to a batch of steps that went well.
+const shownLines = 6
+
+func playCommand(a *app) *cobra.Command {
+	var flags seatFlags
+	command := &cobra.Command{
+		Use:     "play FILE",
+		Short:   "Play saved tool calls, with no model",
+		GroupID: groupAgents,
+		Long: `Play the tool calls in FILE, or on stdin for -. The file has one JSON object on each line:
+
+  {"version": 1}
+  {"tool": "act", "args": {"steps": [{"do": "open", "argv": ["mousepad"]}]}}
+  {"tool": "sh", "args": {"command": "test -s note.txt"}}
+
+The whole file is checked first. Play stops, with status 1, at a call that fails,
+an application that hangs, or a command whose status is not 0.`,
+		Example: "  usher play examples/note.jsonl\n  usher play check.jsonl --seat ci --work .",
+		Args:    needs("FILE"),
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.play(command.Context(), args[0], &flags)
+		},
+	}
+	flags.add(command)
+	return command
+}
+
+// playReport is what `play --json` prints.
+type playReport struct {
+	Run  string `json:"run"`
+	Seat string `json:"seat"`
+	// Done counts the calls that went well. Replies has theirs, and that of one that did not.
+	Done    int               `json:"done"`
+	Replies []json.RawMessage `json:"replies"`
+	// Line and Error say where and why play stopped, if it did.
+	Line  int              `json:"line,omitempty"`
+	Error *protocols.Error `json:"error,omitempty"`
+}
+
+func (a *app) play(ctx context.Context, path string, flags *seatFlags) error {
+	if _, err := flags.request(); err != nil {
+		return err
+	}
+	data, err := a.readInput(ctx, path, maxPlayFile)
+	if err != nil {
+		return err
+	}
+	if path == "-" {
+		path = "stdin"
+	}
+	calls, err := parseCalls(path, data)
+	if err != nil {
+		return err
+	}
+	c, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	seat, err := a.useSeat(ctx, c, flags)
+	if err != nil {
+		return err
+	}
+	defer a.note("%s", filesHint(seat.Name))
+	run, err := c.StartRun(ctx, protocols.RunRequest{Seat: seat.Name, Task: "play " + path})
+	if err != nil {
+		return err
+	}
+
+	report, started := playReport{Run: run.ID, Seat: seat.Name, Replies: []json.RawMessage{}}, time.Now()
+	err = a.playCalls(ctx, c.Seat(seat.Name), calls, &report)
+	end := protocols.RunEvent{Kind: "end", Reason: "done", Turns: report.Done}
+	summary := fmt.Sprintf("Played %s in %.1f s.", count(report.Done, "call"), time.Since(started).Seconds())
+	if err != nil {
+		report.Error = asFailure(err)
+		err = fmt.Errorf("stopped at line %d of %s: %w", report.Line, path, err)
+		end.Reason, end.Answer, summary = "failed", err.Error(), ""
+		if ctx.Err() != nil {
+			end.Reason = "interrupted"
+		}
+	}
+	a.report(report, summary)
+	if recordErr := c.RecordRun(context.WithoutCancel(ctx), run.ID, end); err == nil {
+		err = recordErr
+	}
+	return err
+}
+
+func (a *app) playCalls(ctx context.Context, seat *client.Seat, calls []savedCall, report *playReport) error {
+	show := a.say
+	if a.json {
+		show = a.note
+	}
+	for i, call := range calls {
+		report.Line = call.line
+		show("[%d/%d] %s", i+1, len(calls), oneLine(describeCall(call.tool, call.args), 200))
+		result, err := seat.Call(ctx, client.Call{Tool: call.tool, Args: call.args, Run: report.Run, ID: fmt.Sprintf("%s.%d", report.Run, i+1)})
+		if err != nil {
+			return err
+		}
+		if a.json {
+			report.Replies = append(report.Replies, result.JSON)
+		}
+		text, fault := replyText(result), playFault(result)
+		if call.tool == "act" && fault == nil {
+			text = firstLines(text, shownLines)
+		}
+		show("%s", indent("      ", text))
+		if fault != nil {
+			return fault
+		}
+		report.Done++
+	}
+	report.Line = 0
+	return nil
+}
+
+// playFault says why play cannot go on after a result, or is nil.
+func playFault(result client.Result) error {
+	var reply struct {
+		Outcome  protocols.Outcome `json:"outcome"`
+		Exit     int               `json:"exit"`
+		TimedOut bool              `json:"timed_out"`
+	}
+	err := json.Unmarshal(result.JSON, &reply)
+	switch {
+	case result.Error != nil:
+		return result.Error
+	case reply.Outcome == protocols.Hung:
+		return protocols.Errorf(protocols.Timeout, "the application hung, and does not read its input")
+	case reply.TimedOut:
+		return protocols.Errorf(protocols.Timeout, `the command timed out; "timeout_s" gives it longer`)
+	case reply.Exit != 0:
+		return protocols.Errorf(codeFailed, "the command ended with status %d", reply.Exit)
+	}
+	return err
+}
+
+func firstLines(text string, n int) string {
+	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+	if len(lines) <= n+1 {
+		return text
+	}
+	return fmt.Sprintf("%s\n… and %d more lines", strings.Join(lines[:n], "\n"), len(lines)-n)
+}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"usher/internal/home"
+	"usher/protocols"
+)
+
+// seatFlags describe a seat, for every command that may make one.
+type seatFlags struct {
+	name                 string
+	size                 home.Size
+	work                 string
+	exclude, mounts, env []string
+}
+
+// add gives a command --seat and the flags of a new seat.
+func (f *seatFlags) add(command *cobra.Command) {
+	command.Flags().StringVar(&f.name, "seat", "", "work in the seat `NAME`, and make it if it is missing (default: a new seat)")
+	f.addSettings(command)
+}
+
+func (f *seatFlags) addSettings(command *cobra.Command) {
+	flags := command.Flags()
+	flags.Var(&f.size, "size", "the screen's size (default 1280x800)")
+	flags.StringVar(&f.work, "work", "", "start /workspace as a copy of `DIR`, which is never written to")
+	flags.StringArrayVar(&f.exclude, "exclude", nil, "leave what matches `GLOB` out of that copy, as .gitignore would (repeatable)")
+	flags.StringArrayVar(&f.mounts, "mount", nil, "show `PATH` in the seat, live and read-only, at the same path (repeatable)")
+	flags.StringArrayVar(&f.env, "env", nil, "set `NAME=VALUE` in the seat, or pass on your own NAME (repeatable)")
+}
+
+// request checks the flags, and returns what they ask for.
+func (f *seatFlags) request() (protocols.SeatRequest, error) {
+	request := protocols.SeatRequest{Name: f.name, Size: f.size, TimeZone: timeZone(), Locale: locale()}
+	if f.work == "" && len(f.exclude) > 0 {
+		return request, usagef("--exclude needs --work DIR")
+	}
+	if f.work != "" {
+		if info, err := os.Stat(f.work); err != nil {
+			return request, exitWith(statusUsage, protocols.Errorf(protocols.NotFound, "--work needs a folder: %v", err))
+		} else if !info.IsDir() {
+			return request, usagef("--work needs a folder, and %s is a file; `usher cp` copies one file", f.work)
+		}
+	}
+	for _, path := range f.mounts {
+		absolute, err := filepath.Abs(path)
+		if path == "" || err != nil {
+			return request, usagef("--mount needs a path, not %q", path)
+		}
+		request.Mounts = append(request.Mounts, absolute)
+	}
+	var err error
+	request.Env, err = parseEnv(f.env)
+	return request, err
+}
+
+func parseEnv(settings []string) (map[string]string, error) {
+	env := map[string]string{}
+	for _, setting := range settings {
+		name, value, ok := strings.Cut(setting, "=")
+		if name == "" {
+			return nil, usagef("--env takes NAME=VALUE or NAME, and the name is missing")
+		}
+		if !ok {
+			if value, ok = os.LookupEnv(name); !ok {
+				return nil, usagef("--env %s: you have no such variable; export it, or write --env %[1]s=VALUE", name)
+			}
+		}
+		env[name] = value
+	}
+	return env, nil
+}
+
+// unmet names a flag that asks for what an existing seat does not have, or is "".
+func (f *seatFlags) unmet(request protocols.SeatRequest, seat protocols.Seat) string {
+	switch {
+	case f.work != "":
+		return "--work"
+	case len(f.env) > 0:
+		return "--env"
+	case f.size != home.Size{} && f.size != seat.Size:
+		return "--size"
+	case slices.ContainsFunc(request.Mounts, func(path string) bool { return !slices.Contains(seat.Mounts, path) }):
+		return "--mount"
+	}
+	return ""
+}
+
+// timeZone returns this user's, as a value of TZ that needs no file of theirs.
+func timeZone() string {
+	zone, ok := os.LookupEnv("TZ")
+	if !ok {
+		zone = "/etc/localtime"
+	}
+	zone = cmp.Or(strings.TrimPrefix(zone, ":"), "UTC")
+	if !filepath.IsAbs(zone) {
+		return zone
+	}
+	target, _ := os.Readlink(zone)
+	for _, path := range []string{zone, target} {
+		if _, name, ok := strings.Cut(path, "/zoneinfo/"); ok {
+			return name
+		}
+	}
+	name, _ := os.ReadFile("/etc/timezone") // where /etc/localtime is a copy, as in containers
+	return strings.TrimSpace(string(name))
+}
+
+func locale() string { return cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LANG")) }

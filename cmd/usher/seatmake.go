@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+
+	"usher/client"
+	"usher/protocols"
+)
+
+// useSeat returns the seat that the flags name, and makes it if it is missing or unnamed.
+func (a *app) useSeat(ctx context.Context, c *client.Client, f *seatFlags) (protocols.Seat, error) {
+	request, err := f.request()
+	if err != nil {
+		return protocols.Seat{}, err
+	}
+	if f.name != "" {
+		seat, err := c.Seat(f.name).Info(ctx)
+		if flag := f.unmet(request, seat); err == nil && flag != "" {
+			return seat, exitWith(statusUsage, fmt.Errorf(
+				"the seat %s exists, and %s only applies to a new one; leave the flag out, name another seat, or start afresh with `usher seat rm --purge %[1]s`",
+				f.name, flag))
+		}
+		if !hasCode(err, protocols.NoSeat) {
+			return seat, err
+		}
+	}
+	return a.makeSeat(ctx, c, f)
+}
+
+// makeSeat makes a seat and copies --work into it, or else leaves nothing behind.
+func (a *app) makeSeat(ctx context.Context, c *client.Client, f *seatFlags) (protocols.Seat, error) {
+	request, err := f.request()
+	if err != nil {
+		return protocols.Seat{}, err
+	}
+	config, err := a.config()
+	if err != nil {
+		return protocols.Seat{}, err
+	}
+	if request.Size == [2]int{} {
+		request.Size = config.Size
+	}
+	if request.Name == "" {
+		request.Name = "seat-" + strings.ToLower(rand.Text()[:5])
+	}
+	// Ctrl-C waits for the reply, or we could not know whether there is a seat to remove.
+	seat, err := c.NewSeat(context.WithoutCancel(ctx), request)
+	if err != nil || f.work == "" {
+		return seat, err
+	}
+	return seat, a.copyWork(ctx, c, seat, f)
+}
+
+// filesHint says how to get a seat's files.
+func filesHint(seat string) string {
+	return fmt.Sprintf("The files are in the seat %s. To get them: usher cp %[1]s:. ./%[1]s", seat)
+}
+
+func hasCode(err error, code protocols.Code) bool {
+	refusal, ok := errors.AsType[*protocols.Error](err)
+	return ok && refusal.Code == code
+}

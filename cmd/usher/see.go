@@ -1,0 +1,49 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"usher/protocols"
+)
+
+func init() { register(seeCommand) }
+
+func seeCommand(a *app) *cobra.Command {
+	var request protocols.SeeRequest
+	var image, region string
+	var noTree bool
+	command := &cobra.Command{
+		Use:     "see SEAT",
+		Short:   "Read a seat's screen as an outline, or take a screenshot",
+		GroupID: groupTools,
+		Example: `  usher see a
+  usher see a --find button:Save
+  usher see a --image screen.png --marks
+  usher see a --what log --query warning`,
+		Args: needs("SEAT"),
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if request.Marks && image == "" && !a.json {
+				return usagef("--marks draws on a screenshot; add --image FILE")
+			}
+			if region != "" {
+				if request.Region, err = parseBox(region); err != nil {
+					return err
+				}
+			}
+			if noTree {
+				request.Tree = new(false)
+			}
+			request.Image = image != ""
+			return a.callTool(command.Context(), args[0], "see", request, image)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&request.Find, "find", "", "show only what matches `TARGET`, and what is in it")
+	flags.StringVar(&region, "region", "", "show only the part `X,Y,W,H` of the screen")
+	flags.StringVar(&image, "image", "", "write a PNG screenshot to `FILE` (- for stdout)")
+	flags.BoolVar(&request.Marks, "marks", false, "draw refs on the screenshot")
+	flags.BoolVar(&noTree, "no-tree", false, "leave the outline out")
+	flags.StringVar(&request.What, "what", "", "read `WHAT`: screen (the default), log (the output of opened programs) or inbox")
+	flags.StringVar(&request.Query, "query", "", "narrow the log or the inbox to the entries with `TEXT`")
+	return command
+}

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"usher/client"
+	"usher/protocols"
+)
+
+// copyWork fills a new seat's workspace from --work. If it cannot, it takes the
+// seat back, and loses none of the files that an earlier seat of the name left.
+func (a *app) copyWork(ctx context.Context, c *client.Client, seat protocols.Seat, f *seatFlags) error {
+	cleanup := context.WithoutCancel(ctx)
+	empty, err := isEmpty(ctx, c.Seat(seat.Name), "/workspace")
+	if err == nil && !empty {
+		err = fmt.Errorf("an earlier seat %s left its files, which --work would overwrite; go on with them by leaving --work out, or delete them with `usher seat rm --purge %[1]s`", seat.Name)
+	}
+	if err != nil {
+		return errors.Join(err, c.RemoveSeat(cleanup, seat.Name, false))
+	}
+	copied, err := a.upload(ctx, c.Seat(seat.Name), upload{source: f.work, exclude: f.exclude})
+	if err != nil {
+		return errors.Join(fmt.Errorf("cannot copy %s: %w", f.work, err), discard(cleanup, c, seat.Name))
+	}
+	a.note("Copied %s from %s.", copied, f.work)
+	return nil
+}
+
+// discard removes a seat whose workspace holds nothing but a part of a copy.
+func discard(ctx context.Context, c *client.Client, name string) error {
+	unused, _ := isEmpty(ctx, c.Seat(name), "/home/agent")
+	var err error
+	if !unused {
+		_, err = c.Seat(name).Sh(ctx, protocols.ShRequest{Command: "chmod -R u+rwX /workspace; find /workspace -mindepth 1 -delete"})
+	}
+	return errors.Join(err, c.RemoveSeat(ctx, name, unused))
+}
+
+func isEmpty(ctx context.Context, seat *client.Seat, dir string) (bool, error) {
+	stream, err := seat.Download(ctx, dir+"/.")
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = stream.Close() }()
+	if _, err = tar.NewReader(stream).Next(); errors.Is(err, io.EOF) {
+		return true, nil
+	}
+	return false, err
+}
