@@ -1,0 +1,124 @@
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// One answer holds at most this much.
+const (
+	maxEntries     = 100_000
+	maxAnswerBytes = 64 << 20
+)
+
+// Filter chooses entries. Its zero value chooses all.
+type Filter struct {
+	// Seat is a seat's id.
+	Seat, Run string
+	// After leaves out the entries up to this Seq.
+	After int64
+	// Last keeps only so many of the newest.
+	Last int
+}
+
+// Tail returns the entries that pass the filter, oldest first. An answer is cut at 100,000 entries or
+// 64 MiB: at its old end if Last is set, else at its new end, from which After goes on.
+func (l *Ledger) Tail(ctx context.Context, f Filter) ([]Entry, error) {
+	_ = l.await(ctx, nil) // an unwritable ledger can still be read
+	where, args := "seq > ?", []any{f.After}
+	if f.Seat != "" {
+		where, args = where+" AND seat = ?", append(args, f.Seat)
+	}
+	if f.Run != "" {
+		where, args = where+" AND run = ?", append(args, f.Run)
+	}
+	if f.Last <= 0 {
+		records, err := l.store.query(ctx, where+" ORDER BY seq", args...)
+		return entries(records), err
+	}
+	records, err := l.store.query(ctx, where+" ORDER BY seq DESC LIMIT ?", append(args, f.Last)...)
+	slices.Reverse(records)
+	return entries(records), err
+}
+
+// Call returns the entries of one call, oldest first. It does not wait for the disk: an entry that is still
+// on its way there has no Seq and no Hash.
+func (l *Ledger) Call(ctx context.Context, seat, call string) ([]Entry, error) {
+	// The queue is read first, so that an entry which is committed meanwhile is seen twice and not never.
+	var noted []record
+	l.mu.Lock()
+	for _, j := range l.queue {
+		if j.result == nil && j.record.Seat == seat && j.record.Call == call {
+			noted = append(noted, *j.record)
+		}
+	}
+	l.mu.Unlock()
+
+	records, err := l.store.query(ctx, "call = ? AND seat = ? ORDER BY seq", call, seat)
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range noted {
+		if !slices.ContainsFunc(records, func(r record) bool { return r.bodyHash == n.bodyHash }) {
+			n.Body = slices.Clone(n.Body)
+			records = append(records, n)
+		}
+	}
+	return entries(records), nil
+}
+
+func entries(records []record) []Entry {
+	list := make([]Entry, len(records))
+	for i, r := range records {
+		list[i] = r.Entry
+		if r.Body != nil && !json.Valid(r.Body) { // somebody changed it, and will want to see how
+			list[i].Body, _ = json.Marshal(string(r.Body))
+		}
+	}
+	return list
+}
+
+const selectRecords = `SELECT seq, time, seat, run, call, actor, kind, body_hash, hash, ifnull(salt, ''), body IS NOT NULL, body
+	FROM entries LEFT JOIN bodies USING (seq) `
+
+// scanRecord reads a row of selectRecords. Seq is set even if a later column cannot be read.
+func scanRecord(scan func(...any) error) (record, error) {
+	var r record
+	var nanos int64
+	var hasBody bool
+	err := scan(&r.Seq, &nanos, &r.Seat, &r.Run, &r.Call, &r.Actor, &r.Kind, &r.bodyHash, &r.Hash, &r.salt, &hasBody, (*[]byte)(&r.Body))
+	r.Time = time.Unix(0, nanos).UTC()
+	if hasBody && r.Body == nil { // emptied is not purged
+		r.Body = json.RawMessage{}
+	}
+	return r, err
+}
+
+func (s *store) query(ctx context.Context, where string, args ...any) (records []record, err error) {
+	defer func() {
+		if err != nil {
+			records, err = nil, fmt.Errorf("reading the ledger %q: %w", s.path, err)
+		}
+	}()
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	rows, err := s.readers.QueryContext(ctx, selectRecords+"WHERE "+where, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = rows.Close() }()
+	for size := 0; len(records) < maxEntries && rows.Next(); {
+		r, err := scanRecord(rows.Scan)
+		if err != nil {
+			return nil, err
+		}
+		if size += len(r.Body); size > maxAnswerBytes && len(records) > 0 {
+			break
+		}
+		records = append(records, r)
+	}
+	return records, rows.Err()
+}

@@ -1,0 +1,140 @@
+package ledger
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"usher/internal/sqlite"
+)
+
+const maxReaders = 4
+
+// A store is the database. Only the writer changes it.
+type store struct {
+	path     string
+	last     atomic.Pointer[link] // the newest entry known to be on disk
+	writer   *sql.DB              // nil after a failed reopening
+	files    files                // as the writer last left them
+	readOnly bool                 // SQLite falls back to that silently, and stays so
+
+	mu      sync.RWMutex // held by queries, and by the writer while it reopens
+	readers *sql.DB
+}
+
+func openStore(path string) (*store, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &store{path: path}
+	if err := s.open(); err != nil {
+		return nil, err
+	}
+	head, err := readHead(s.writer)
+	if err != nil {
+		_ = s.close()
+		return nil, fmt.Errorf("opening the ledger %q: %w; move it away to begin a new one", path, err)
+	}
+	s.last.Store(&head)
+	s.files = statFiles(path)
+	return s, nil
+}
+
+func (s *store) open() error {
+	writer, err := sqlite.Open(s.path, schema)
+	if err != nil {
+		return err
+	}
+	readers, err := sqlite.Reader(s.path)
+	if err != nil {
+		_ = writer.Close()
+		return err
+	}
+	readers.SetMaxOpenConns(maxReaders)
+	s.writer, s.readers, s.readOnly = writer, readers, statFiles(s.path).writable(s.path) != nil
+	return nil
+}
+
+// close closes the writer last, so that it moves the WAL into the file.
+func (s *store) close() error {
+	if s.writer == nil {
+		return nil
+	}
+	err := errors.Join(s.readers.Close(), s.writer.Close())
+	s.writer = nil
+	return err
+}
+
+// append commits the records as one.
+func (s *store) append(records []*record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	err := s.follow()
+	if err == nil {
+		err = s.commit(records)
+	}
+	if err != nil {
+		return fmt.Errorf("the ledger %q cannot be written: %w", s.path, err)
+	}
+	return nil
+}
+
+func (s *store) commit(records []*record) error {
+	defer s.files.touch(s.path)
+	var head link
+	err := sqlite.Transact(s.writer, func(tx *sql.Tx) (err error) {
+		if head, err = headFrom(tx, *s.last.Load()); err != nil {
+			return err
+		}
+		for _, r := range records {
+			if head, err = insert(tx, r, head); err != nil {
+				return err
+			}
+		}
+		_, err = tx.Exec("UPDATE head SET seq = ?, hash = ?", head.seq, head.hash)
+		return err
+	})
+	if err == nil {
+		s.last.Store(&head)
+	}
+	return err
+}
+
+func insert(tx *sql.Tx, r *record, prev link) (link, error) {
+	next := link{prev.seq + 1, r.hashAfter(prev)}
+	_, err := tx.Exec("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		next.seq, r.Time.UnixNano(), r.Seat, r.Run, r.Call, r.Actor, r.Kind, r.bodyHash, next.hash)
+	if err == nil {
+		_, err = tx.Exec("INSERT INTO bodies VALUES (?, ?, ?)", next.seq, r.salt, string(r.Body))
+	}
+	return next, err
+}
+
+// readHead returns the end of the chain. It is kept apart from the entries, so that removing the newest of
+// them leaves a gap which later ones do not close.
+func readHead(q sqlite.Querier) (link, error) {
+	var head link
+	if err := q.QueryRow("SELECT seq, hash FROM head").Scan(&head.seq, &head.hash); err != nil {
+		return head, fmt.Errorf("reading its head: %w", err)
+	}
+	return head, nil
+}
+
+// headFrom is readHead for a chain that must pass through known.
+func headFrom(q sqlite.Querier, known link) (link, error) {
+	head, err := readHead(q)
+	if err != nil || head == known || known.seq == 0 {
+		return head, err
+	}
+	var found bool
+	err = q.QueryRow("SELECT EXISTS (SELECT 1 FROM entries WHERE seq = ? AND hash = ?)", known.seq, known.hash).Scan(&found)
+	if err == nil && (!found || head.seq <= known.seq) {
+		err = fmt.Errorf("it no longer leads up to entry %d", known.seq)
+	}
+	return head, err
+}
