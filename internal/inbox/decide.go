@@ -1,0 +1,61 @@
+package inbox
+
+import (
+	"fmt"
+
+	"usher/protocols"
+)
+
+// Decide settles a pending item. First record, if not nil, gets the item as it will be; if that fails, the
+// item stays pending. It may read the inbox, but not decide.
+func (b *Inbox) Decide(owner int, id string, d protocols.Decision, record func(Item) error) (Item, error) {
+	b.deciding.Lock()
+	defer b.deciding.Unlock()
+	item, err := b.Get(owner, id)
+	if err != nil {
+		return Item{}, err
+	}
+	if err := checkDecision(item, d); err != nil {
+		return Item{}, err
+	}
+	item.Status, item.Answer = d.Status, d.Answer
+	if record != nil {
+		if err := record(item); err != nil {
+			return Item{}, err
+		}
+	}
+	if _, err := b.db.Exec("UPDATE items SET status = ?, answer = ? WHERE id = ?", string(d.Status), d.Answer, parseID(id)); err != nil {
+		return Item{}, fmt.Errorf("storing the decision: %w", err)
+	}
+	b.announce()
+	return item, nil
+}
+
+func checkDecision(item Item, d protocols.Decision) error {
+	switch {
+	case d.Status != protocols.StatusDone && d.Status != protocols.StatusApproved && d.Status != protocols.StatusDenied:
+		return protocols.Errorf(protocols.BadRequest, "a decision's status is done, approved or denied, not %.40q", d.Status)
+	case len(d.Answer) > maxText:
+		return protocols.Errorf(protocols.Limit, "the answer has %d bytes and may have %d; shorten it", len(d.Answer), maxText)
+	case item.Status != protocols.StatusPending:
+		return protocols.Errorf(protocols.BadRequest, "%s is already %s, and a request is decided only once", item.ID, item.Status)
+	case d.Status == protocols.StatusApproved && d.Hash == "":
+		return protocols.Errorf(protocols.BadRequest, "an approval needs the hash of what was shown; `usher inbox show %s` has it", item.ID)
+	case d.Hash != "" && d.Hash != item.Hash:
+		return protocols.Errorf(protocols.Denied, "that hash is not the one of %s; read the request again with `usher inbox show %[1]s`", item.ID)
+	}
+	return nil
+}
+
+// Withdraw denies the pending items of a seat that was removed.
+func (b *Inbox) Withdraw(seatID string) error {
+	b.deciding.Lock()
+	defer b.deciding.Unlock()
+	_, err := b.db.Exec(`UPDATE items SET status = 'denied', answer = 'The seat was removed.'
+		WHERE seat_id = ? AND status = 'pending'`, seatID)
+	if err != nil {
+		return fmt.Errorf("withdrawing the seat's requests: %w", err)
+	}
+	b.announce()
+	return nil
+}

@@ -1,0 +1,153 @@
+// Package inbox keeps the requests that agents make of people, and what was decided.
+//
+// An item belongs to the owner of its seat, and does not exist for anybody else. It is pending until it is
+// decided, which happens once. Items outlive the daemon, and an id is never used again.
+package inbox
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"usher/internal/sqlite"
+	"usher/protocols"
+)
+
+const (
+	maxText    = 16 << 10 // of a request, and of an answer
+	maxPending = 20       // for one seat
+	maxList    = 1000
+)
+
+// Inbox is an open inbox. Its methods are safe from any goroutine.
+type Inbox struct {
+	db *sql.DB
+
+	// deciding is held from reading a pending item until its decision is stored. A transaction would
+	// keep readers out for as long as the ledger takes.
+	deciding sync.Mutex
+
+	mu      sync.Mutex
+	decided chan struct{} // closed and replaced at each decision, and at Close
+}
+
+// Open opens the inbox at path, and makes it if there is none.
+func Open(path string) (*Inbox, error) {
+	db, err := sqlite.Open(path, schema)
+	if err != nil {
+		return nil, err
+	}
+	return &Inbox{db: db, decided: make(chan struct{})}, nil
+}
+
+// Close closes the inbox, and ends every Wait.
+func (b *Inbox) Close() error {
+	defer b.announce()
+	return b.db.Close()
+}
+
+// Request is what a seat asks for.
+type Request struct {
+	// Owner is the UID of the seat's owner.
+	Owner int
+	// Seat is the name of the seat with that id.
+	SeatID, Seat   string
+	Run, For, Text string
+}
+
+// Add stores a request as a pending item.
+func (b *Inbox) Add(r Request) (Item, error) {
+	if strings.TrimSpace(r.Text) == "" {
+		return Item{}, protocols.Errorf(protocols.BadRequest, "a request needs a text that tells a person what is wanted")
+	}
+	if len(r.Text) > maxText {
+		return Item{}, protocols.Errorf(protocols.Limit, "the text has %d bytes and may have %d; shorten it", len(r.Text), maxText)
+	}
+	var item Item
+	err := sqlite.Transact(b.db, func(tx *sql.Tx) error {
+		var pending int
+		err := tx.QueryRow("SELECT count(*) FROM items WHERE seat_id = ? AND status = 'pending'", r.SeatID).Scan(&pending)
+		if err != nil {
+			return err
+		}
+		if pending >= maxPending {
+			return protocols.Errorf(protocols.Limit, "this seat already has %d requests that nobody has decided; wait for one of them by its id", pending)
+		}
+		item, err = scanItem(tx.QueryRow(`INSERT INTO items (owner, seat_id, seat, run, kind, text, created)
+			VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING `+columns,
+			r.Owner, r.SeatID, r.Seat, r.Run, r.For, r.Text, time.Now().UnixNano()).Scan)
+		return err
+	})
+	if err != nil {
+		return Item{}, err
+	}
+	return item, nil
+}
+
+// Filter chooses among an owner's items.
+type Filter struct {
+	Owner int
+	// SeatID is "" for all of the owner's seats.
+	SeatID string
+	// Pending leaves out what has been decided.
+	Pending bool
+}
+
+// List returns items, oldest first. Of more than 1,000 it keeps the pending ones, and then the newest.
+func (b *Inbox) List(f Filter) ([]Item, error) {
+	rows, err := b.db.Query(`SELECT `+columns+` FROM items WHERE id IN (SELECT id FROM items
+		WHERE owner = ?1 AND (?2 = '' OR seat_id = ?2) AND (NOT ?3 OR status = 'pending')
+		ORDER BY status = 'pending' DESC, id DESC LIMIT ?4) ORDER BY id`, f.Owner, f.SeatID, f.Pending, maxList)
+	if err != nil {
+		return nil, fmt.Errorf("reading the inbox: %w", err)
+	}
+	defer func() { _ = rows.Close() }()
+	items := []Item{}
+	for rows.Next() {
+		item, err := scanItem(rows.Scan)
+		if err != nil {
+			return nil, fmt.Errorf("reading the inbox: %w", err)
+		}
+		items = append(items, item)
+	}
+	return items, rows.Err()
+}
+
+// Get returns one of the owner's items.
+func (b *Inbox) Get(owner int, id string) (Item, error) {
+	item, err := scanItem(b.db.QueryRow("SELECT "+columns+" FROM items WHERE id = ? AND owner = ?", parseID(id), owner).Scan)
+	if errors.Is(err, sql.ErrNoRows) {
+		return Item{}, protocols.Errorf(protocols.NotFound, "there is no request %.40q; an id looks like q7, and `usher inbox ls` lists them", id)
+	} else if err != nil {
+		return Item{}, fmt.Errorf("reading the inbox: %w", err)
+	}
+	return item, nil
+}
+
+// Wait returns the item once it is decided, or as it stands when ctx ends, which is no error.
+func (b *Inbox) Wait(ctx context.Context, owner int, id string) (Item, error) {
+	for {
+		b.mu.Lock()
+		decided := b.decided
+		b.mu.Unlock()
+		item, err := b.Get(owner, id)
+		if err != nil || item.Status != protocols.StatusPending || ctx.Err() != nil {
+			return item, err
+		}
+		select {
+		case <-decided:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (b *Inbox) announce() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	close(b.decided)
+	b.decided = make(chan struct{})
+}
