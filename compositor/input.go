@@ -1,0 +1,176 @@
+package compositor
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"usher/compositor/internal/keymap"
+	"usher/internal/input"
+)
+
+// inputBatch is how many events are sent between looks at the client's socket.
+const inputBatch = 128
+
+// Input sends the events in order, and waits whenever a client's socket is full.
+// It returns ErrStalled if that client then reads nothing for 5 seconds.
+//
+// A key gets Shift if its keysym needs it, and a keymap of its own if the US one
+// lacks it. A press of a button raises and focuses the window that it lands on.
+func (s *Seat) Input(ctx context.Context, events ...input.Event) error {
+	f := feed{seat: s, events: slices.Clone(events)}
+	for len(f.events) > 0 {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		var wait waitFunc
+		if err := s.do(func() { wait = f.send() }); err != nil {
+			return err
+		}
+		if wait != nil {
+			if err := wait(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// ReleaseAll lets go of every key that is held, and of the buttons if asked.
+func (s *Seat) ReleaseAll(buttons bool) {
+	_ = s.do(func() {
+		s.releaseKeys()
+		for buttons && len(s.pointer.held) > 0 {
+			s.releaseButton(s.pointer.held[0].code)
+		}
+	})
+}
+
+// waitFunc waits for something, off the seat's goroutine.
+type waitFunc func(context.Context) error
+
+// feed is the events of an Input that are yet to be sent.
+type feed struct {
+	seat    *Seat
+	events  []input.Event
+	allRead bool // the client has read every key so far
+}
+
+// send sends some events, and returns what must be waited for before the next.
+func (f *feed) send() waitFunc {
+	s := f.seat
+	for n := 0; n < inputBatch && len(f.events) > 0; n++ {
+		if to := s.recipient(f.events[0]); to != nil && to.client.full() {
+			return to.client.awaitRoom()
+		}
+		switch e := f.events[0].(type) {
+		case input.Motion:
+			s.movePointer(e.To)
+		case input.Button:
+			if e.Down {
+				s.pressButton(e.Code)
+			} else {
+				s.releaseButton(e.Code)
+			}
+		case input.Scroll:
+			if f.events[0] = s.turnWheel(e); f.events[0] != (input.Scroll{}) {
+				continue
+			}
+		case input.Key:
+			if wait := f.key(e); wait != nil {
+				return wait
+			}
+		}
+		f.events = f.events[1:]
+	}
+	return nil
+}
+
+// key waits before it replaces a swapped keymap: Xwayland reads keys by the
+// newest keymap that it has, and each keymap costs a descriptor until it is read.
+func (f *feed) key(e input.Key) waitFunc {
+	s, k := f.seat, &f.seat.keyboard
+	if !e.Down {
+		s.releaseKey(e.Sym)
+		return nil
+	}
+	if _, found := k.keymap.Find(e.Sym); !found {
+		if k.keymap != nil && !f.allRead {
+			f.allRead = true
+			return s.awaitReader
+		}
+		m, _ := keymap.Plan([]input.Keysym{e.Sym}, k.heldCodes())
+		s.swapKeymap(m)
+	}
+	f.allRead = false
+	s.pressKey(e.Sym)
+	return nil
+}
+
+// recipient returns the surface that must have room for an event, or nil. A
+// release never waits: there are only as many as presses, and a key left down repeats.
+func (s *Seat) recipient(event input.Event) *surface {
+	switch e := event.(type) {
+	case input.Motion:
+		return s.pointerTarget(s.onScreen(e.To)).surface
+	case input.Key:
+		if e.Down {
+			return s.keyboardTarget()
+		}
+		return nil
+	case input.Button:
+		if !e.Down {
+			return nil
+		}
+	}
+	if !s.pointer.placed {
+		return nil
+	}
+	return s.pointerTarget(s.pointer.at).surface
+}
+
+// awaitRoom waits for a full client, for as long as it keeps reading.
+func (c *client) awaitRoom() waitFunc {
+	s, drained, unread := c.seat, c.drained, c.conn.Unread()
+	return func(ctx context.Context) error {
+		select {
+		case <-drained:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(s.patience):
+		}
+		return s.try(func() error {
+			if c.drained == drained && c.conn.Unread() >= unread {
+				return ErrStalled
+			}
+			return nil
+		})
+	}
+}
+
+// awaitReader waits until the focused client has handled all input so far. That
+// takes two pings: toolkits answer the first before they run what they queued.
+func (s *Seat) awaitReader(ctx context.Context) error {
+	for range 2 {
+		var window ID
+		err := s.do(func() {
+			if s.focus != nil {
+				window = s.focus.surface.id
+			}
+		})
+		if err != nil {
+			return err
+		}
+		limited, cancel := context.WithTimeout(ctx, s.patience)
+		err = s.Ping(limited, window)
+		cancel()
+		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+			return ErrStalled
+		} else if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,79 @@
+// Package layout is the compositor's policy: how large windows are, where they
+// and their popups lie, and in what order. It knows no protocol.
+//
+// A main window fills the screen unless its limits forbid that. Any other window
+// takes the size that it likes, up to the screen's, and lies centred on its
+// parent or the screen until it is placed by hand.
+package layout
+
+import "usher/internal/geom"
+
+// Mode is what a client or the seat's user has asked of a window.
+type Mode int
+
+// The modes of a window.
+const (
+	Auto Mode = iota
+	Maximized
+	Floating
+)
+
+// Window is all that decides a window's size and place.
+type Window struct {
+	Mode       Mode
+	Fullscreen bool
+	Dialog     bool       // it has a parent
+	Min, Max   geom.Point // the client's limits; 0 for none
+	Size       geom.Point // wanted while it floats; zero leaves it to the client
+	Placed     bool       // by hand, with its corner at At
+	At         geom.Point
+}
+
+// State is what a window is told to be.
+type State struct {
+	Size                  geom.Point // zero leaves it to the client
+	Maximized, Fullscreen bool
+}
+
+// Fills reports whether the window is to take the whole screen.
+func (s State) Fills() bool { return s.Maximized || s.Fullscreen }
+
+// State returns what w should be on a screen.
+func (w Window) State(screen geom.Point) State {
+	canFill := (w.Max.X == 0 || w.Max.X >= screen.X) && (w.Max.Y == 0 || w.Max.Y >= screen.Y)
+	s := State{
+		Maximized:  canFill && (w.Mode == Maximized || w.Mode == Auto && !w.Dialog),
+		Fullscreen: w.Fullscreen,
+	}
+	switch {
+	case s.Fills():
+		s.Size = screen
+	case w.Size != geom.Point{}:
+		s.Size.X = min(limit(w.Size.X, w.Min.X, w.Max.X), screen.X)
+		s.Size.Y = min(limit(w.Size.Y, w.Min.Y, w.Max.Y), screen.Y)
+	}
+	return s
+}
+
+func limit(v, least, most int) int {
+	if most > 0 {
+		v = min(v, most)
+	}
+	return max(v, least, 1)
+}
+
+// Box returns where w lies once it has drawn itself at a size, in a state.
+// parent is the box of its parent, or else the screen.
+func (w Window) Box(size geom.Point, drawn State, parent, screen geom.Rect) geom.Rect {
+	at := geom.Centre(parent).Sub(size.Div(2))
+	switch {
+	case drawn.Fills():
+		at = geom.Centre(screen).Sub(size.Div(2))
+	case w.Placed:
+		at = w.At
+	}
+	// The top left corner of a window that is too large stays in view.
+	at.X = max(min(at.X, screen.Max.X-size.X), screen.Min.X)
+	at.Y = max(min(at.Y, screen.Max.Y-size.Y), screen.Min.Y)
+	return geom.Rect{Min: at, Max: at.Add(size)}
+}

@@ -1,0 +1,171 @@
+// Package pixels holds the contents of surfaces, finds what changed in them and
+// composes them into a picture.
+//
+// Pixels stay as clients write them: four bytes of blue, green, red and alpha,
+// premultiplied. Commits are many and screenshots few, so a commit only compares
+// and copies, and a screenshot converts. What is opaque is read from the pixels,
+// never from a client's claim.
+package pixels
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+
+	"usher/internal/geom"
+)
+
+const (
+	// BytesPerPixel is the size of a pixel.
+	BytesPerPixel = 4
+
+	alpha    = 0xff000000
+	twoAlpha = alpha<<32 | alpha
+
+	// chunk is how many bytes of a row are compared at a time.
+	chunk = 16 * BytesPerPixel
+	// maxOpaqueRects is enough for a window with round corners and an arrow.
+	maxOpaqueRects = 64
+)
+
+var le = binary.LittleEndian
+
+// Buffer is pixels in a client's memory.
+type Buffer struct {
+	Pix     []byte
+	Stride  int
+	Size    geom.Point
+	NoAlpha bool // the fourth byte means nothing
+}
+
+// Image is the compositor's own copy of a buffer.
+type Image struct {
+	size geom.Point
+	pix  []byte
+	runs []run // for each row, found when first asked for
+}
+
+// run is the longest stretch of opaque pixels in a row.
+type run struct {
+	from, to int32
+	known    bool
+}
+
+// NewImage returns a transparent image.
+func NewImage(size geom.Point) *Image {
+	return &Image{size: size, pix: make([]byte, size.X*size.Y*BytesPerPixel), runs: make([]run, size.Y)}
+}
+
+// Bounds returns the rectangle of m, which is empty if m is nil.
+func (m *Image) Bounds() geom.Rect {
+	if m == nil {
+		return geom.Rect{}
+	}
+	return geom.Rect{Max: m.size}
+}
+
+func (m *Image) row(y, from, to int) []byte {
+	start := y * m.size.X
+	return m.pix[(start+from)*BytesPerPixel : (start+to)*BytesPerPixel]
+}
+
+// Update copies r from a buffer of m's size, and adds what differed to changed.
+func (m *Image) Update(src Buffer, r geom.Rect, changed *Damage) {
+	r = r.Intersect(m.Bounds())
+	var scratch []byte
+	for y := r.Min.Y; y < r.Max.Y; y++ {
+		row := src.Pix[y*src.Stride+r.Min.X*BytesPerPixel:][:r.Dx()*BytesPerPixel]
+		if src.NoAlpha {
+			scratch = append(scratch[:0], row...)
+			row = scratch
+			makeOpaque(row)
+		}
+		m.updateRow(r.Min.X, y, row, changed)
+	}
+}
+
+func makeOpaque(row []byte) {
+	for ; len(row) >= 8; row = row[8:] {
+		le.PutUint64(row, le.Uint64(row)|twoAlpha)
+	}
+	if len(row) > 0 {
+		row[3] = 0xff
+	}
+}
+
+func (m *Image) updateRow(x, y int, src []byte, changed *Damage) {
+	dst := m.row(y, x, x+len(src)/BytesPerPixel)
+	if bytes.Equal(dst, src) {
+		return
+	}
+	m.runs[y].known = false
+	same := func(at int) bool {
+		end := min(at+chunk, len(src))
+		return bytes.Equal(dst[at:end], src[at:end])
+	}
+	for at := 0; at < len(src); at += chunk {
+		from := at
+		for at < len(src) && !same(at) {
+			at += chunk
+		}
+		to := min(at, len(src))
+		for from < to && le.Uint32(dst[from:]) == le.Uint32(src[from:]) {
+			from += BytesPerPixel
+		}
+		for from < to && le.Uint32(dst[to-BytesPerPixel:]) == le.Uint32(src[to-BytesPerPixel:]) {
+			to -= BytesPerPixel
+		}
+		if from < to {
+			copy(dst[from:to], src[from:to])
+			changed.Add(geom.XYWH(x+from/BytesPerPixel, y, (to-from)/BytesPerPixel, 1))
+		}
+	}
+}
+
+// opaqueRun returns the longest stretch of opaque pixels in row y.
+func (m *Image) opaqueRun(y int) (from, to int) {
+	if !m.runs[y].known {
+		m.runs[y] = longestRun(m.row(y, 0, m.size.X))
+	}
+	return int(m.runs[y].from), int(m.runs[y].to)
+}
+
+func longestRun(row []byte) run {
+	best := run{known: true}
+	for at := 0; at < len(row); at += BytesPerPixel {
+		from := at
+		for ; at+32 <= len(row); at += 32 {
+			p := row[at : at+32]
+			if le.Uint64(p)&le.Uint64(p[8:])&le.Uint64(p[16:])&le.Uint64(p[24:])&twoAlpha != twoAlpha {
+				break
+			}
+		}
+		for at < len(row) && row[at+3] == 0xff {
+			at += BytesPerPixel
+		}
+		if int32((at-from)/BytesPerPixel) > best.to-best.from {
+			best.from, best.to = int32(from/BytesPerPixel), int32(at/BytesPerPixel)
+		}
+	}
+	return best
+}
+
+// Opaque returns pixels within r that hide what lies below them: all of them for
+// the shapes that windows have, and the largest parts of others.
+func (m *Image) Opaque(r geom.Rect) geom.Region {
+	r = r.Intersect(m.Bounds())
+	var rects geom.Region
+	for y := r.Min.Y; y < r.Max.Y; y++ {
+		from, to := m.opaqueRun(y)
+		row := geom.XYWH(from, y, to-from, 1).Intersect(r)
+		switch last := len(rects) - 1; {
+		case row.Empty():
+		case last >= 0 && rects[last].Max == row.Max.Sub(geom.Point{Y: 1}) && rects[last].Min.X == row.Min.X:
+			rects[last].Max.Y++
+		default:
+			rects = append(rects, row)
+		}
+	}
+	slices.SortFunc(rects, func(a, b geom.Rect) int { return geom.Area(b) - geom.Area(a) })
+	return rects[:min(len(rects), maxOpaqueRects)]
+}

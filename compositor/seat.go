@@ -1,0 +1,205 @@
+package compositor
+
+import (
+	"errors"
+	"fmt"
+	"image"
+	"log/slog"
+	"net"
+	"os"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"usher/compositor/internal/layout"
+)
+
+// Options are the settings of a seat.
+type Options struct {
+	Size image.Point  // of the screen
+	Log  *slog.Logger // hears why a client was disconnected; may be nil
+}
+
+// Seat is one desktop.
+type Seat struct {
+	screen   image.Rectangle
+	log      *slog.Logger
+	born     time.Time
+	patience time.Duration
+	tasks    chan task
+	closed   chan struct{}
+	running  sync.WaitGroup
+
+	// The rest belongs to the seat's goroutine.
+	closing       bool
+	listeners     []*net.UnixListener
+	clients       []*client
+	pixels, pools quota
+	serial        uint32
+	lastID        ID
+
+	toplevels []*toplevel             // mapped or not
+	popups    []*popup                // likewise
+	stack     layout.Stack[*toplevel] // the mapped toplevels
+	focus     *toplevel
+	grabs     []*popup // each the parent of the next
+
+	dirty    bool     // the scene may be out of date
+	windows  []Window // the scene
+	shown    []shown  // its layers, bottom first
+	watchers []*watcher
+
+	pointer   pointer
+	keyboard  keyboard
+	clipboard clipboard
+	pastes    []*os.File // pipes that our own clipboard text is being written to
+	frames    frameClock
+	pings     []*ping
+}
+
+type task struct {
+	run  func()
+	done chan error
+}
+
+// New returns an empty seat, which must be closed. It costs one goroutine until
+// something is drawn.
+func New(o Options) *Seat {
+	s := &Seat{
+		screen: image.Rectangle{Max: o.Size}, log: o.Log, born: time.Now(), patience: stallTimeout,
+		tasks: make(chan task), closed: make(chan struct{}),
+		pixels: quota{what: "pixels in a seat", limit: maxSeatPixels},
+		pools:  quota{what: "pools in a seat", limit: maxSeatPools},
+	}
+	if s.log == nil {
+		s.log = slog.New(slog.DiscardHandler)
+	}
+	s.running.Go(s.loop)
+	return s
+}
+
+// Serve accepts clients in the background until l or the seat is closed. The seat
+// owns l, and may serve several listeners.
+func (s *Seat) Serve(l *net.UnixListener) {
+	err := s.do(func() {
+		s.listeners = append(s.listeners, l)
+		s.running.Go(func() { s.accept(l) })
+	})
+	if err != nil {
+		_ = l.Close()
+	}
+}
+
+func (s *Seat) accept(l *net.UnixListener) {
+	for {
+		socket, err := l.AcceptUnix()
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			_ = s.do(func() { s.listeners = remove(s.listeners, l) })
+			return
+		case err != nil:
+			// The process is out of descriptors, and nothing tells when that ends.
+			s.log.Warn("cannot accept a Wayland client", "error", err)
+			select {
+			case <-time.After(time.Second):
+			case <-s.closed:
+			}
+		case s.do(func() { s.connect(socket) }) != nil:
+			_ = socket.Close()
+		}
+	}
+}
+
+// Close disconnects every client and frees the seat. Later calls of any method
+// return ErrClosed or zero values.
+func (s *Seat) Close() {
+	_ = s.do(func() {
+		s.closing = true
+		s.watchers = nil
+		for _, l := range s.listeners {
+			_ = l.Close()
+		}
+		for _, c := range slices.Clone(s.clients) {
+			s.disconnect(c)
+		}
+		s.setSelection(nil)
+		for _, pipe := range s.pastes {
+			_ = pipe.SetDeadline(time.Now())
+		}
+	})
+	s.running.Wait()
+}
+
+// do runs f on the seat's goroutine, and returns once clients and watchers have
+// been told what it changed.
+func (s *Seat) do(f func()) error {
+	t := task{run: f, done: make(chan error, 1)}
+	select {
+	case s.tasks <- t:
+		return <-t.done
+	case <-s.closed:
+		return ErrClosed
+	}
+}
+
+// try is do for an f that can fail.
+func (s *Seat) try(f func() error) (err error) {
+	if failed := s.do(func() { err = f() }); failed != nil {
+		return failed
+	}
+	return err
+}
+
+func (s *Seat) loop() {
+	debug.SetPanicOnFault(true) // a client can truncate the memory that it shares
+	for !s.closing {
+		t := <-s.tasks
+		t.done <- errors.Join(s.guard(t.run), s.settle())
+	}
+	s.frames.stop()
+	close(s.closed)
+}
+
+// guard turns a panic into an error.
+func (s *Seat) guard(f func()) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the compositor failed: %v", cause)
+			s.log.Error("panic in the compositor", "cause", cause, "stack", string(debug.Stack()))
+		}
+	}()
+	f()
+	return nil
+}
+
+// settle follows every task. It sends what is due, and drops the clients that failed.
+func (s *Seat) settle() error {
+	for {
+		err := s.guard(func() {
+			s.update()
+			s.paceFrames()
+			s.sendPings()
+		})
+		for _, c := range s.clients {
+			c.flush()
+		}
+		failed := slices.IndexFunc(s.clients, func(c *client) bool { return c.conn.Err() != nil })
+		if failed < 0 {
+			return err
+		}
+		s.disconnect(s.clients[failed])
+	}
+}
+
+func (s *Seat) nextSerial() uint32 {
+	s.serial++
+	return s.serial
+}
+
+// now is the time stamp of events.
+func (s *Seat) now() uint32 { return uint32(time.Since(s.born).Milliseconds()) }
+
+func remove[S ~[]E, E comparable](list S, item E) S {
+	return slices.DeleteFunc(list, func(other E) bool { return other == item })
+}

@@ -1,0 +1,87 @@
+package compositor
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"usher/compositor/internal/keymap"
+	"usher/internal/input"
+)
+
+// keyBatch is how many characters are typed as keys between round trips.
+const keyBatch = 256
+
+// Type types text of any script and length into the focused window, after
+// letting go of held keys. A client that has text input enabled is given the
+// text itself, line breaks and tabs included; any other gets keys, with Return
+// for a line break. Each part waits until the client has handled the one before,
+// and ErrStalled means that this took over 5 seconds.
+func (s *Seat) Type(ctx context.Context, text string) error {
+	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		return errors.New("only valid UTF-8 without NUL can be typed")
+	}
+	for {
+		// Even the first part waits: a click or a key before it may yet move the
+		// focus to a field, and clients apply text ahead of keys that they queued.
+		if err := s.awaitReader(ctx); err != nil {
+			return err
+		}
+		err := s.try(func() error {
+			if s.focus == nil {
+				return ErrNoFocus
+			}
+			text = s.typeSome(text)
+			return nil
+		})
+		if err != nil || text == "" {
+			return err
+		}
+	}
+}
+
+// typeSome types the start of text, and returns the rest.
+func (s *Seat) typeSome(text string) (rest string) {
+	if text == "" || s.keyboardTarget().client.full() {
+		return text
+	}
+	s.releaseKeys()
+	if field := s.textField(); field != nil {
+		n := cut(text, maxCommit)
+		field.insert(text[:n])
+		return text[n:]
+	}
+	syms, ends := keysyms(text)
+	m, n := keymap.Plan(syms, nil)
+	s.swapKeymap(m)
+	for _, sym := range syms[:n] {
+		s.pressKey(sym)
+		s.releaseKey(sym)
+	}
+	return text[ends[n-1]:]
+}
+
+// keysyms returns the keys for the start of text, and where each ends in it.
+func keysyms(text string) (syms []input.Keysym, ends []int) {
+	for at := 0; at < len(text) && len(syms) < keyBatch; {
+		r, size := utf8.DecodeRuneInString(text[at:])
+		if strings.HasPrefix(text[at:], "\r\n") {
+			size = 2
+		}
+		at += size
+		syms, ends = append(syms, input.KeysymOf(r)), append(ends, at)
+	}
+	return syms, ends
+}
+
+// cut returns the length of the most whole characters of text that fit in limit bytes.
+func cut(text string, limit int) int {
+	if len(text) <= limit {
+		return len(text)
+	}
+	for !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return limit
+}

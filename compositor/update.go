@@ -1,0 +1,145 @@
+package compositor
+
+import (
+	"image"
+	"slices"
+
+	"usher/compositor/internal/pixels"
+	"usher/internal/geom"
+)
+
+// shown is a surface in the scene.
+type shown struct {
+	id      ID
+	surface *surface
+	window  *toplevel
+	rect    geom.Rect // on screen
+}
+
+// update works out the scene, and tells clients and watchers what differs.
+func (s *Seat) update() {
+	if !s.dirty {
+		return
+	}
+	s.dirty = false
+	oldWindows, oldShown := s.windows, s.shown
+	s.arrange()
+	s.retire(oldShown)
+	for _, t := range s.toplevels {
+		t.configure()
+	}
+	for _, p := range s.popups {
+		p.configure()
+	}
+	s.refocusKeyboard()
+	s.refocusPointer(false)
+	s.report(oldWindows, oldShown)
+}
+
+// arrange places every window. A parent comes before its dialogs and popups, so
+// its box is known by then.
+func (s *Seat) arrange() {
+	s.windows, s.shown = nil, nil
+	for _, t := range s.stack {
+		w := Window{
+			Title: t.title, AppID: t.appID, PID: t.surface.client.pid,
+			Focused: t == s.focus, Maximized: t.drawn.state.Fills(), Resizing: t.resizing(),
+		}
+		around := s.screen
+		if t.parent != nil {
+			w.Parent, around = t.parent.surface.id, t.parent.box
+		}
+		t.box = t.policy.Box(t.geometry.Size(), t.drawn.state, around, s.screen)
+		w.Layers = s.addLayers(t, t.xdgSurface, Layer{Kind: LayerMain})
+		for _, p := range t.popupStack {
+			p.box = p.geometry.Sub(p.geometry.Min).Add(p.parent.box.Min).Add(p.position())
+			w.Layers = append(w.Layers, s.addLayers(t, p.xdgSurface, Layer{Kind: LayerPopup, Grab: p.grab})...)
+		}
+		w.ID, w.Box = t.surface.id, t.box
+		s.windows = append(s.windows, w)
+	}
+}
+
+// addLayers shows a toplevel or a popup, whose own layer is like own, and its subsurfaces.
+func (s *Seat) addLayers(t *toplevel, x *xdgSurface, own Layer) (layers []Layer) {
+	x.surface.walk(x.box.Min.Sub(x.geometry.Min), func(sf *surface, r geom.Rect) {
+		if sf.id == 0 {
+			s.lastID++
+			sf.id = s.lastID
+			for _, output := range sf.client.outputs {
+				sf.res.SendEnter(output)
+			}
+		}
+		input := translate(sf.current.input.Clip(sf.image.Bounds()), r.Min)
+		l := Layer{ID: sf.id, Kind: LayerSub, Box: input.Bounds(), Surface: r, Input: input}
+		if sf == x.surface {
+			l.Kind, l.Grab, l.Box = own.Kind, own.Grab, x.box
+		}
+		layers = append(layers, l)
+		s.shown = append(s.shown, shown{id: sf.id, surface: sf, window: t, rect: r})
+	})
+	return layers
+}
+
+// retire takes the ids of the surfaces that have left the scene.
+func (s *Seat) retire(old []shown) {
+	if slices.Equal(old, s.shown) {
+		return
+	}
+	places := placesOf(s.shown)
+	for _, l := range old {
+		if _, stays := places[l.id]; !stays {
+			l.surface.id = 0
+			for _, output := range l.surface.client.outputs {
+				l.surface.res.SendLeave(output)
+			}
+		}
+	}
+}
+
+func placesOf(layers []shown) map[ID]int {
+	places := make(map[ID]int, len(layers))
+	for i, l := range layers {
+		places[l.id] = i
+	}
+	return places
+}
+
+// translate moves a region in place.
+func translate(g geom.Region, by geom.Point) geom.Region {
+	for i := range g {
+		g[i] = g[i].Add(by)
+	}
+	return g
+}
+
+// Scene returns what the seat shows now.
+func (s *Seat) Scene() (sc Scene) {
+	_ = s.do(func() {
+		sc = Scene{Size: s.screen.Size(), Pointer: s.pointer.at, Windows: slices.Clone(s.windows)}
+		for i := range sc.Windows {
+			layers := slices.Clone(sc.Windows[i].Layers)
+			for j := range layers {
+				layers[j].Input = slices.Clone(layers[j].Input)
+			}
+			sc.Windows[i].Layers = layers
+		}
+		if field := s.textField(); field != nil {
+			sc.TextInput, sc.Sensitive = true, field.current.sensitive
+		}
+	})
+	return sc
+}
+
+// Screenshot returns the part of the screen within r, opaque and without a cursor.
+func (s *Seat) Screenshot(r image.Rectangle) *image.RGBA {
+	picture := new(image.RGBA)
+	_ = s.do(func() {
+		layers := make([]pixels.Placed, len(s.shown))
+		for i, l := range s.shown {
+			layers[i] = pixels.Placed{Image: l.surface.image, At: l.rect.Min}
+		}
+		picture = pixels.Compose(r.Intersect(s.screen), layers)
+	})
+	return picture
+}

@@ -1,0 +1,213 @@
+package compositor
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+
+	"usher/compositor/internal/layout"
+	"usher/internal/geom"
+	"usher/protocols/wayland"
+)
+
+type toplevel struct {
+	*xdgSurface
+	res *wayland.Toplevel
+
+	parent       *toplevel
+	title, appID string
+	decorated    bool
+	min, max     geom.Point // as of the next commit
+	policy       layout.Window
+	popupStack   []*popup // the mapped ones of any depth, bottom first
+
+	told   layout.State // in the last configure
+	active bool         // likewise
+	owed   bool         // a configure is due even if it says the same
+}
+
+func (x *xdgSurface) GetToplevel(res *wayland.Toplevel) {
+	if !x.takeRole(roleToplevel) {
+		return
+	}
+	t := &toplevel{xdgSurface: x, res: res}
+	x.role = t
+	x.seat.toplevels = append(x.seat.toplevels, t)
+	res.Handler = t
+	res.OnDestroy = func() {
+		x.dropRole()
+		x.seat.toplevels = remove(x.seat.toplevels, t)
+	}
+}
+
+func toplevelOf(res *wayland.Toplevel) *toplevel { return res.Handler.(*toplevel) }
+
+// Parent makes a toplevel a layout.Node.
+func (t *toplevel) Parent() *toplevel { return t.parent }
+
+func (t *toplevel) window() *toplevel { return t }
+
+func (t *toplevel) start() {
+	t.policy.Min, t.policy.Max = t.min, t.max
+	t.res.SendWmCapabilities([]uint32{wayland.ToplevelWmCapabilitiesMaximize, wayland.ToplevelWmCapabilitiesFullscreen})
+	t.res.SendConfigureBounds(int32(t.seat.screen.Dx()), int32(t.seat.screen.Dy()))
+	t.owed = true
+}
+
+func (t *toplevel) show() {
+	if t.max.X > 0 && t.max.X < t.min.X || t.max.Y > 0 && t.max.Y < t.min.Y {
+		t.res.Fail(wayland.ToplevelErrorInvalidSize, "the least size %v is over the greatest, %v", t.min, t.max)
+		return
+	}
+	t.policy.Min, t.policy.Max = t.min, t.max
+	if size := t.geometry.Size(); size != t.box.Size() && !t.drawn.state.Fills() && !t.resizing() {
+		t.chose(size)
+	}
+	if !t.mapped {
+		t.mapped = true
+		t.seat.stack = append(t.seat.stack, t)
+		t.seat.activate(t)
+	}
+}
+
+// chose notes a size that the client took by itself, so that later configures
+// keep to it, or asks for a smaller one if it does not fit the screen.
+func (t *toplevel) chose(size geom.Point) {
+	fits := geom.Rect{Max: size}.In(t.seat.screen)
+	if !fits || t.policy.Size != (geom.Point{}) {
+		t.policy.Size = size
+	}
+	t.owed = t.owed || !fits
+}
+
+func (t *toplevel) hide() {
+	s := t.seat
+	s.stack = remove(s.stack, t)
+	for _, other := range s.toplevels {
+		if other.parent == t {
+			other.parent = t.parent
+		}
+	}
+	if s.focus == t {
+		s.activate(s.stack.Heir(t.parent))
+	}
+	t.policy, t.box = layout.Window{Dialog: t.policy.Dialog}, geom.Rect{}
+}
+
+// answer owes the client a configure.
+func (t *toplevel) answer() { t.owed, t.seat.dirty = true, true }
+
+// configure tells the client what the window should be, if that is news. A new
+// window is called active ahead of time, which spares it a second drawing.
+func (t *toplevel) configure() {
+	state, active := t.policy.State(t.seat.screen.Size()), t.seat.focus == t || !t.mapped
+	if !t.listening() || !t.owed && state == t.told && active == t.active {
+		return
+	}
+	t.told, t.active, t.owed = state, active, false
+	var states []uint32
+	if state.Maximized {
+		states = append(states, wayland.ToplevelStateMaximized)
+	}
+	if state.Fullscreen {
+		states = append(states, wayland.ToplevelStateFullscreen)
+	}
+	if active {
+		states = append(states, wayland.ToplevelStateActivated)
+	}
+	t.res.SendConfigure(int32(state.Size.X), int32(state.Size.Y), states)
+	t.finish(configure{state: state})
+}
+
+// resizing reports whether the window has yet to draw its answer to a new size.
+// Clients need not commit after a configure that leaves their size as it is.
+func (t *toplevel) resizing() bool {
+	want, drawn := t.policy.State(t.seat.screen.Size()), t.drawn.state
+	if want.Fills() != drawn.Fills() {
+		return true
+	}
+	return want.Size != drawn.Size && want.Size != t.geometry.Size() && want.Size != geom.Point{}
+}
+
+func (t *toplevel) SetParent(res *wayland.Toplevel) {
+	var parent *toplevel
+	if res != nil {
+		parent = toplevelOf(res)
+	}
+	if layout.Descends(parent, t) {
+		t.res.Fail(wayland.ToplevelErrorInvalidParent, "the window would be its own ancestor")
+		return
+	}
+	// Only a mapped window can be a parent, but naming any makes this a dialog.
+	t.policy.Dialog = parent != nil || t.mapped && t.policy.Dialog
+	if t.parent = nil; parent != nil && parent.mapped {
+		t.parent = parent
+	}
+	s := t.seat
+	if t.mapped && slices.Index(s.stack, t) < slices.Index(s.stack, t.parent) {
+		s.stack.Raise(t)
+		s.stack.Raise(s.focus)
+	}
+	s.dirty = true
+}
+
+func (t *toplevel) SetTitle(title string) { t.title, t.seat.dirty = label(title), true }
+
+func (t *toplevel) SetAppID(id string) { t.appID, t.seat.dirty = label(id), true }
+
+// label makes a client's text valid and short.
+func label(text string) string {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	return text[:cut(text, maxTitle)]
+}
+
+func (t *toplevel) SetMinSize(w, h int32) { t.min = t.sizeLimit(w, h) }
+
+func (t *toplevel) SetMaxSize(w, h int32) { t.max = t.sizeLimit(w, h) }
+
+func (t *toplevel) sizeLimit(w, h int32) geom.Point {
+	if w < 0 || h < 0 {
+		t.res.Fail(wayland.ToplevelErrorInvalidSize, "a size limit of %dx%d", w, h)
+	}
+	return point(w, h)
+}
+
+func (t *toplevel) SetMaximized() {
+	t.policy.Mode = layout.Maximized
+	t.answer()
+}
+
+// UnsetMaximized counts only on screen, where somebody asked for it. Before
+// that it is an application restoring its last state.
+func (t *toplevel) UnsetMaximized() {
+	if t.policy.Mode = layout.Auto; t.mapped {
+		t.policy.Mode = layout.Floating
+	}
+	t.answer()
+}
+
+func (t *toplevel) SetFullscreen(*wayland.Output) {
+	t.policy.Fullscreen = true
+	t.answer()
+}
+
+func (t *toplevel) UnsetFullscreen() {
+	t.policy.Fullscreen = false
+	t.answer()
+}
+
+// Windows are not minimized, as nothing could bring them back, and are moved
+// and resized only through Place.
+
+func (*toplevel) SetMinimized() {}
+
+func (*toplevel) ShowWindowMenu(_ *wayland.Seat, _ uint32, _, _ int32) {}
+
+func (*toplevel) Move(*wayland.Seat, uint32) {}
+
+func (t *toplevel) Resize(_ *wayland.Seat, _, edges uint32) {
+	const vertical = wayland.ToplevelResizeEdgeTop | wayland.ToplevelResizeEdgeBottom
+	if edges > wayland.ToplevelResizeEdgeBottomRight || bits.OnesCount32(edges&vertical) > 1 {
+		t.res.Fail(wayland.ToplevelErrorInvalidResizeEdge, "there is no edge %d", edges)
+	}
+}
