@@ -11,6 +11,7 @@ import (
 
 	"usher/internal/home"
 	"usher/protocols"
+	"usher/sandbox"
 )
 
 // seatFlags describe a seat, for every command that may make one.
@@ -53,6 +54,10 @@ func (f *seatFlags) request() (protocols.SeatRequest, error) {
 		absolute, err := filepath.Abs(path)
 		if path == "" || err != nil {
 			return request, usagef("--mount needs a path, not %q", path)
+		}
+		// The daemon checks too, but only we know where this person's session listens.
+		if err := sandbox.CheckMount(absolute, nil); err != nil {
+			return request, exitWith(statusUsage, err)
 		}
 		request.Mounts = append(request.Mounts, absolute)
 	}

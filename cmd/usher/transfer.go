@@ -21,6 +21,8 @@ import (
 type copied struct {
 	Files int   `json:"files"`
 	Bytes int64 `json:"bytes"`
+	// Skipped counts what could not be copied, such as a pipe or an unreadable file.
+	Skipped int `json:"-"`
 }
 
 func (c copied) String() string {
@@ -59,16 +61,25 @@ func (a *app) upload(ctx context.Context, seat *client.Seat, u upload) (copied, 
 		uploaded <- seat.Upload(ctx, u.dir, reader)
 		_ = reader.CloseWithError(errUploadEnded)
 	}()
+	var done copied
 	summary, err := archive.Pack(writer, root, entry, archive.PackOptions{
 		As:      u.name,
 		Exclude: slices.Concat(u.exclude, state),
-		Skipped: func(path, why string) { a.note("Left out %s: %s.", oneLine(path, 200), why) },
+		Skipped: a.noteSkipped(&done),
 	})
 	_ = writer.CloseWithError(err)
 	if uploadErr := <-uploaded; err == nil || errors.Is(err, errUploadEnded) {
 		err = uploadErr
 	}
-	return copied{Files: summary.Files, Bytes: summary.Bytes}, err
+	done.Files, done.Bytes = summary.Files, summary.Bytes
+	return done, err
+}
+
+func (a *app) noteSkipped(done *copied) func(path, why string) {
+	return func(path, why string) {
+		done.Skipped++
+		a.note("Left out %s: %s.", oneLine(path, 200), why)
+	}
 }
 
 // locate follows the links of a path that the person named, and splits it into

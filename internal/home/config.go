@@ -68,7 +68,7 @@ func parseConfig(text string) (Config, error) {
 			return Config{}, errors.New(suggest.Unknown("key", key.String(), configKeys))
 		}
 	}
-	if meta.IsDefined("max_turns") && config.MaxTurns < 1 {
+	if config.MaxTurns < 0 || config.MaxTurns == 0 && meta.IsDefined("max_turns") {
 		return Config{}, fmt.Errorf("max_turns must be 1 or more, not %d", config.MaxTurns)
 	}
 	return config, nil
