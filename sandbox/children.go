@@ -66,6 +66,10 @@ func (c *children) reap() bool {
 // run starts a program, closes files, and reports on conn until the program has ended. If the caller shuts
 // conn before that, the program's group is killed.
 func (c *children) run(conn *net.UnixConn, r request, files []*os.File) error {
+	if withdrawn(conn) {
+		closeAll(files...)
+		return nil
+	}
 	exit := make(chan int, 1)
 	pid, err := c.start(r, files, exit)
 	closeAll(files...)
@@ -82,6 +86,17 @@ func (c *children) run(conn *net.UnixConn, r request, files []*os.File) error {
 		}
 	}()
 	return send(conn, encodeAnswer(uint64(<-exit), nil))
+}
+
+// withdrawn reports whether the caller gave up while its request waited.
+func withdrawn(conn *net.UnixConn) (gone bool) {
+	if raw, err := conn.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			n, _, err := unix.Recvfrom(int(fd), make([]byte, 1), unix.MSG_PEEK|unix.MSG_DONTWAIT)
+			gone = n == 0 && err == nil
+		})
+	}
+	return gone
 }
 
 func (c *children) start(r request, files []*os.File, exit chan int) (int, error) {

@@ -18,9 +18,9 @@ const (
 	initPath = ownDir + "/init" // a link to Self: bubblewrap 0.8 has no other way to set argv[0]
 	hostname = "usher"
 
-	tmpSize     = 1 << 30
-	shmSize     = 1 << 30
-	runtimeSize = 256 << 20
+	tmpSize   = 1 << 30
+	shmSize   = 1 << 30
+	smallSize = 256 << 20
 )
 
 // system lists what shows of the host in every sandbox, where it exists.
@@ -56,16 +56,16 @@ func (p *plan) build(o Options, host sources) {
 	for _, path := range slices.Sorted(maps.Keys(p.own)) {
 		p.add("--dir", filepath.Dir(path), "--perms", "0444", "--file", p.data(p.own[path]), path)
 	}
+	p.add("--proc", "/proc", "--dev", "/dev", "--dir", "/var", "--symlink", "../run", "/var/run")
+	p.tmpfs("/dev/shm", "1777", shmSize)
+	p.tmpfs("/tmp", "1777", tmpSize)
+	p.tmpfs("/var/tmp", "1777", smallSize)
+	p.add("--dir", filepath.Dir(RuntimeDir))
+	p.tmpfs(RuntimeDir, "0700", smallSize)
 	for _, path := range systemPaths() {
 		p.expose(path)
 	}
 	p.executable(host.self)
-
-	p.add("--proc", "/proc", "--dev", "/dev", "--symlink", "../tmp", "/var/tmp", "--symlink", "../run", "/var/run")
-	p.tmpfs("/dev/shm", "1777", shmSize)
-	p.tmpfs("/tmp", "1777", tmpSize)
-	p.add("--dir", filepath.Dir(RuntimeDir))
-	p.tmpfs(RuntimeDir, "0700", runtimeSize)
 	p.add("--dir", filepath.Dir(Home), "--bind", host.home, Home, "--bind", host.workspace, Workspace)
 	p.mounts(host.mounts)
 	p.add("--remount-ro", "/dev", "--remount-ro", "/")
