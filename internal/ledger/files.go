@@ -55,19 +55,20 @@ func (f files) writable(path string) error {
 // follow makes sure that the writer's connection is to the files that are at the path now, and that those
 // are this ledger and may be written.
 func (s *store) follow() error {
-	now, was := statFiles(s.path), s.files
-	if err := now.writable(s.path); err != nil {
+	now, err := s.allowed()
+	if err != nil {
 		return err
 	}
+	was, db := s.files, now[dbFile]
 	moved := !now.same(was, dbFile)
-	if moved && s.writer != nil {
-		// Make the file whole by itself, wherever it went.
-		_, _ = s.writer.Exec("PRAGMA wal_checkpoint(PASSIVE)")
+	if moved || !now.same(was, walFile) && db.Size() > 0 {
+		// The file and its WAL have been parted. Make the file whole by itself, wherever it is.
+		s.checkpoint("PASSIVE")
 	}
-	if now[dbFile] == nil {
+	if db == nil {
 		return errors.New("it is gone; put it back, or restart the daemon to begin a new one")
 	}
-	if moved || !now[dbFile].ModTime().Equal(was[dbFile].ModTime()) || now[dbFile].Size() != was[dbFile].Size() {
+	if moved || !db.ModTime().Equal(was[dbFile].ModTime()) || db.Size() != was[dbFile].Size() {
 		if err := s.probe(moved && (now.same(was, walFile) || now[walFile] == nil)); err != nil {
 			return fmt.Errorf("it was replaced (%w); put it back, or restart the daemon to go on with this one", err)
 		}
@@ -75,6 +76,27 @@ func (s *store) follow() error {
 		return nil
 	}
 	return s.reopen()
+}
+
+// allowed returns the files as they are now, if they may be written.
+func (s *store) allowed() (files, error) {
+	now := statFiles(s.path)
+	if db := now[dbFile]; db != nil && db.Mode()&0o200 == 0 {
+		s.readOnly = true
+	} else if db != nil && s.readOnly {
+		// SQLite has copied the read-only mode to the other two, and will not copy the cure.
+		_ = os.Chmod(s.path+suffixes[walFile], db.Mode())
+		_ = os.Chmod(s.path+suffixes[shmFile], db.Mode())
+		now = statFiles(s.path)
+	}
+	return now, now.writable(s.path)
+}
+
+// checkpoint moves the WAL into the file, as far as readers allow.
+func (s *store) checkpoint(mode string) {
+	if s.writer != nil {
+		_, _ = s.writer.Exec("PRAGMA wal_checkpoint(" + mode + ")")
+	}
 }
 
 // probe checks that the file at the path has our newest entry. It is read bare when the WAL beside it is
@@ -94,9 +116,7 @@ func (s *store) probe(bare bool) error {
 }
 
 func (s *store) reopen() error {
-	if s.writer != nil {
-		_, _ = s.writer.Exec("PRAGMA wal_checkpoint(TRUNCATE)")
-	}
+	s.checkpoint("TRUNCATE") // what is left in this WAL would be played into a replaced file
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	_ = s.close() // the files that it had open no longer matter

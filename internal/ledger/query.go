@@ -44,6 +44,8 @@ func (l *Ledger) Tail(ctx context.Context, f Filter) ([]Entry, error) {
 	return entries(records), err
 }
 
+const ofCall = "call = ? AND seat = ? ORDER BY seq"
+
 // Call returns the entries of one call, oldest first. It does not wait for the disk: an entry that is still
 // on its way there has no Seq and no Hash.
 func (l *Ledger) Call(ctx context.Context, seat, call string) ([]Entry, error) {
@@ -57,7 +59,7 @@ func (l *Ledger) Call(ctx context.Context, seat, call string) ([]Entry, error) {
 	}
 	l.mu.Unlock()
 
-	records, err := l.store.query(ctx, "call = ? AND seat = ? ORDER BY seq", call, seat)
+	records, err := l.store.query(ctx, ofCall, call, seat)
 	if err != nil {
 		return nil, err
 	}

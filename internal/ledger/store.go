@@ -19,7 +19,7 @@ type store struct {
 	last     atomic.Pointer[link] // the newest entry known to be on disk
 	writer   *sql.DB              // nil after a failed reopening
 	files    files                // as the writer last left them
-	readOnly bool                 // SQLite falls back to that silently, and stays so
+	readOnly bool                 // since the last opening: SQLite silently falls back to that, and stays so
 
 	mu      sync.RWMutex // held by queries, and by the writer while it reopens
 	readers *sql.DB
