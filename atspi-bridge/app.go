@@ -1,0 +1,250 @@
+package atspibridge
+
+import (
+	"context"
+	"image"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/godbus/dbus/v5"
+
+	"usher/internal/geom"
+)
+
+// app is the cache of one application. One read at a time owns all of it but
+// the events.
+type app struct {
+	bus  *dbus.Conn
+	name string
+	pid  int
+
+	toolkit     toolkit // nil until the first read
+	peerAddress string
+	peer        *dbus.Conn
+	roll        *dbus.Call       // a roll call that has not been answered
+	tops        []*node          // the root's children
+	frames      map[uint64]*node // those that are windows, by the main layer's ID
+	layouts     map[uint64][]Layer
+
+	mu     sync.Mutex
+	events map[dbus.ObjectPath]bool // the sources of events since the last read
+}
+
+func newApp(bus *dbus.Conn, name string, pid int) *app {
+	return &app{bus: bus, name: name, pid: pid, events: map[dbus.ObjectPath]bool{}}
+}
+
+func (a *app) noteEvent(source dbus.ObjectPath) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.events) < maxEvents {
+		a.events[source] = true
+	}
+}
+
+// read brings the cache up to date, and returns a tree for each window.
+func (a *app) read(request Request) []Tree {
+	tops, answered := a.rollCall()
+	a.invalidate(request)
+	fresh := answered && a.refresh(tops, request) == nil
+	trees := make([]Tree, len(request.Windows))
+	for i, w := range request.Windows {
+		trees[i] = Tree{Stale: !fresh, Pending: fresh}
+		if s := a.survey(w, request.Deep); s != nil {
+			trees[i] = Tree{Stale: !fresh, Root: a.present(s)}
+		}
+	}
+	return trees
+}
+
+// rollCall asks for the application's top-level objects. It goes by the bus, as
+// events do, so the answer also shows that all earlier events have arrived.
+func (a *app) rollCall() (tops []reference, answered bool) {
+	if a.roll != nil {
+		if !await(a.roll, graceTime) {
+			return nil, false
+		}
+	}
+	call := a.bus.Object(a.name, rootPath).Go(accessible+".GetChildren", dbus.FlagNoAutoStart, nil)
+	if a.roll = call; !await(call, answerTime) {
+		return nil, false
+	}
+	a.roll = nil
+	err := call.Store(&tops)
+	return tops, err == nil
+}
+
+func await(call *dbus.Call, limit time.Duration) bool {
+	select {
+	case <-call.Done:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
+
+// invalidate marks what may have changed: the sources of events, what lies
+// under damage, and everything if a window moved or a popup came or went.
+func (a *app) invalidate(request Request) {
+	a.mu.Lock()
+	events := a.events
+	a.events = map[dbus.ObjectPath]bool{}
+	a.mu.Unlock()
+
+	all := len(events) >= maxEvents
+	layouts := map[uint64][]Layer{}
+	for _, w := range request.Windows {
+		layouts[w.Main.ID] = append([]Layer{w.Main}, w.Popups...)
+		all = all || !slices.Equal(layouts[w.Main.ID], a.layouts[w.Main.ID])
+	}
+	all = all || len(layouts) != len(a.layouts)
+	a.layouts = layouts
+
+	damage := geom.Region(request.Damage)
+	var visit func(n *node, underDamage bool)
+	visit = func(n *node, underDamage bool) {
+		damaged := damage.Overlaps(n.box)
+		// What did not show has no box of its own, and may show now where its parent is.
+		if all || damaged || events[n.path] || (n.sight != shown && (underDamage || request.Deep)) {
+			n.invalidate()
+		}
+		if n.rows != nil && n.deep != request.Deep {
+			n.invalidate()
+		}
+		for _, child := range n.children {
+			visit(child, damaged || (underDamage && n.sight != shown))
+		}
+	}
+	for _, top := range a.tops {
+		visit(top, true)
+	}
+}
+
+// refresh reads until nothing that shows is stale. Each round uncovers more of
+// the tree, and is one pipelined batch.
+func (a *app) refresh(tops []reference, request Request) error {
+	ctx, cancel := context.WithTimeout(context.Background(), readTime)
+	defer cancel()
+	q, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	if peer := a.peer; peer != nil {
+		// A write to an application that has stopped reading ends only this way.
+		defer context.AfterFunc(ctx, func() { _ = peer.Close() })()
+	}
+	a.tops = keep(a.tops, tops[:min(len(tops), maxChildren)])
+	r := reader{queue: q, toolkit: a.toolkit, deep: request.Deep}
+	if err := r.readTops(a.tops); err != nil {
+		return err
+	}
+	a.matchFrames(request.Windows)
+	for {
+		var stale []*node
+		for _, w := range request.Windows {
+			if s := a.survey(w, request.Deep); s != nil {
+				stale = append(stale, s.stale...)
+			}
+		}
+		if len(stale) == 0 {
+			return nil
+		}
+		if err := r.read(stale); err != nil {
+			return err
+		}
+	}
+}
+
+// connect returns a queue on the application's own socket if it has one, and
+// else on the bus.
+func (a *app) connect(ctx context.Context) (*queue, error) {
+	q := &queue{ctx: ctx, conn: a.bus, name: a.name}
+	if a.toolkit == nil {
+		var name, version string
+		get(q, rootPath, applicationInterface, "ToolkitName", into(&name))
+		get(q, rootPath, applicationInterface, "Version", into(&version))
+		ask(q, rootPath, applicationInterface+".GetApplicationBusAddress", into(&a.peerAddress))
+		if err := q.drain(); err != nil {
+			return nil, err
+		}
+		a.toolkit = toolkitNamed(name, version)
+	}
+	if a.peer == nil || !a.peer.Connected() {
+		a.peer = nil
+		if strings.HasPrefix(a.peerAddress, "unix:") {
+			a.peer, _ = dialPeer(ctx, a.peerAddress) // the bus serves as well
+		}
+	}
+	if a.peer != nil {
+		q.conn = a.peer
+	}
+	return q, nil
+}
+
+// matchFrames pairs windows with top-level objects. AT-SPI has no link between
+// them, so title and size decide, and a pair lasts.
+func (a *app) matchFrames(windows []Window) {
+	frames := map[uint64]*node{}
+	taken := map[*node]bool{}
+	for _, w := range windows {
+		if top := a.frames[w.Main.ID]; slices.Contains(a.tops, top) && top.states.has(stateVisible) {
+			frames[w.Main.ID], taken[top] = top, true
+		}
+	}
+	for least := bestLikeness; least > 0; least-- {
+		for _, w := range windows {
+			for _, top := range a.tops {
+				if frames[w.Main.ID] == nil && !taken[top] && likeness(top, w) >= least {
+					frames[w.Main.ID], taken[top] = top, true
+				}
+			}
+		}
+	}
+	a.frames = frames
+}
+
+const bestLikeness = 4
+
+func likeness(top *node, w Window) int {
+	if !top.states.has(stateVisible) || top.role == roleWindow {
+		return 0
+	}
+	score := 1
+	if top.name == w.Title {
+		score += 2
+	}
+	if size := top.extents.Size(); size == w.Main.Box.Size() || size == w.Main.Surface.Size() {
+		score++
+	}
+	return score
+}
+
+// id names a node for the daemon.
+func (a *app) id(n *node) string { return a.name + string(n.path) }
+
+// toolkit is what differs between implementations of AT-SPI.
+type toolkit interface {
+	// origin returns the screen pixel that a window's extents count from.
+	origin(w Window) image.Point
+	// probe asks what else is needed to tell whether and where n shows. It runs
+	// when n's role, states and extents have been read.
+	probe(q *queue, n *node)
+	// sight tells whether n is drawn, as far as the toolkit knows.
+	sight(n *node, at place) sight
+	// enter returns the places of n and of its children, which differ from its
+	// parent's where a popup starts.
+	enter(s *survey, n *node, at place) (own, inner place)
+	// label returns name, or "" if it is not meant for people.
+	label(n *node, name string) string
+	// masked tells then whether the text field n hides what is typed.
+	masked(q *queue, n *node, then func(bool))
+}
+
+func toolkitNamed(name, version string) toolkit {
+	if strings.EqualFold(name, "gtk") && !strings.HasPrefix(version, "3.") && !strings.HasPrefix(version, "2.") {
+		return gtk4{}
+	}
+	return gtk3{}
+}

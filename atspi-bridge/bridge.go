@@ -1,0 +1,195 @@
+// Package atspibridge turns the accessibility trees of a seat's applications
+// into trees of meaningful elements, with boxes in screen pixels.
+//
+// It has two halves. A helper, which is this same executable, runs inside the
+// sandbox. It stands in for AT-SPI's bus launcher and registry, keeps a cache
+// of each application's tree, and reads again only what an event named or what
+// lies under changed pixels. A Bridge runs in the daemon. It starts the bus and
+// the helper when something first connects, speaks JSON lines to the helper,
+// and trusts nothing that comes back.
+package atspibridge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// Process is a program that runs in the sandbox.
+type Process interface {
+	Done() <-chan struct{}
+	Kill()
+}
+
+// Options connects a Bridge to its sandbox.
+type Options struct {
+	// Listener is bound at BusPath. The Bridge closes it.
+	Listener *net.UnixListener
+	// Self is the path of this executable in the sandbox.
+	Self string
+	// Run starts the program at path in the sandbox, with socket as descriptor 3.
+	Run func(ctx context.Context, path string, argv []string, socket *os.File) (Process, error)
+}
+
+// Bridge reads the trees of one seat. Its methods are safe for concurrent use.
+type Bridge struct {
+	options  Options
+	listener *os.File
+	ctx      context.Context
+	cancel   context.CancelFunc
+	stopped  chan struct{}
+
+	mu     sync.Mutex // held for a whole exchange with the helper
+	onBus  bool
+	busErr error
+	link   *link // nil while there is no helper
+}
+
+// New returns a Bridge that has started nothing yet.
+func New(o Options) (*Bridge, error) {
+	defer o.Listener.Close()
+	listener, err := o.Listener.File()
+	if err != nil {
+		return nil, fmt.Errorf("keep the bus's socket: %w", err)
+	}
+	b := &Bridge{options: o, listener: listener, stopped: make(chan struct{})}
+	b.ctx, b.cancel = context.WithCancel(context.Background())
+	go b.serveBus()
+	return b, nil
+}
+
+// Read returns a tree for each window of the request, in the same order.
+func (b *Bridge) Read(ctx context.Context, r Request) ([]Tree, error) {
+	answer, err := b.exchange(ctx, question{Read: &r})
+	if errors.Is(err, errNoBus) {
+		return make([]Tree, len(r.Windows)), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return vet(answer.Trees, r.Windows)
+}
+
+// SetValue moves the slider or spin button with that ID.
+func (b *Bridge) SetValue(ctx context.Context, id string, value float64) error {
+	_, err := b.exchange(ctx, question{ID: id, SetValue: &value})
+	return err
+}
+
+// Activate starts the default action of the element with that ID, and does not
+// wait for it.
+func (b *Bridge) Activate(ctx context.Context, id string) error {
+	_, err := b.exchange(ctx, question{ID: id, Activate: true})
+	return err
+}
+
+// Close ends the bus and the helper.
+func (b *Bridge) Close() {
+	b.cancel()
+	_ = b.listener.Close()
+	<-b.stopped
+}
+
+var errNoBus = errors.New("no application has connected to the accessibility bus")
+
+// serveBus runs the bus from the first connection on, and again from the next
+// if it dies.
+func (b *Bridge) serveBus() {
+	defer close(b.stopped)
+	const maxStarts = 10
+	for range maxStarts {
+		if awaitConnection(b.listener) != nil {
+			return
+		}
+		bus, err := b.options.Run(b.ctx, "/bin/sh", busCommand, b.listener)
+		if err != nil {
+			break
+		}
+		b.setBus(true, nil)
+		select {
+		case <-bus.Done():
+		case <-b.ctx.Done():
+			bus.Kill()
+		}
+		b.setBus(false, nil)
+	}
+	// Without a listener, applications give up on the bus and start all the same.
+	_ = b.listener.Close()
+	b.setBus(false, errors.New("dbus-daemon does not run in this seat; `usher doctor` says why"))
+}
+
+func (b *Bridge) setBus(up bool, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.onBus, b.busErr = up, err
+	b.dropLink()
+	if up {
+		// Applications wait for the registry. If this fails, the next read tries again.
+		b.link, _ = startLink(b.ctx, b.options)
+	}
+}
+
+func (b *Bridge) dropLink() {
+	if b.link != nil {
+		b.link.close()
+		b.link = nil
+	}
+}
+
+// awaitConnection returns when a connection is waiting, and leaves it waiting.
+func awaitConnection(listener *os.File) error {
+	raw, err := listener.SyscallConn()
+	if err != nil {
+		return err
+	}
+	return raw.Read(func(fd uintptr) bool {
+		ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+		return ready > 0
+	})
+}
+
+// exchange asks the helper. A caller that gives up leaves the exchange to
+// finish by itself, so that the next one starts in step.
+func (b *Bridge) exchange(ctx context.Context, q question) (answer, error) {
+	var a answer
+	done := make(chan error, 1)
+	go func() { done <- b.ask(q, &a) }()
+	select {
+	case err := <-done:
+		return a, err
+	case <-ctx.Done():
+		return answer{}, ctx.Err()
+	}
+}
+
+func (b *Bridge) ask(q question, a *answer) (err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.busErr != nil {
+		return b.busErr
+	}
+	if !b.onBus {
+		return errNoBus
+	}
+	if b.link != nil && b.link.dead() {
+		b.dropLink()
+	}
+	if b.link == nil {
+		if b.link, err = startLink(b.ctx, b.options); err != nil {
+			return fmt.Errorf("start the accessibility helper: %w", err)
+		}
+	}
+	if err := b.link.ask(q, a); err != nil {
+		b.dropLink()
+		return fmt.Errorf("the accessibility helper failed: %w", err)
+	}
+	if a.Error != "" {
+		return fmt.Errorf("%.200q", a.Error)
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package atspibridge
+
+import (
+	"image"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"usher/internal/geom"
+)
+
+// gtk4 has the ways of GTK 4, as seen in 4.8.
+type gtk4 struct{}
+
+// Extents count from the corner of the window, without its shadow.
+func (gtk4) origin(w Window) image.Point { return w.Main.Box.Min }
+
+// The hidden pages of a stack are listed as VISIBLE, with the extents that they
+// last had. Only Contains tells: it is false for a widget that is not mapped.
+func (gtk4) probe(q *queue, n *node) {
+	if n.extents.Empty() {
+		return
+	}
+	centre := geom.Centre(n.extents)
+	ask(q, n.path, componentInterface+".Contains", func(inside bool) { n.unmapped = !inside },
+		int32(centre.X), int32(centre.Y), windowCoordinates)
+	if role := n.role.aria(); n.interfaces == nil && (role == "group" || role == "menu") {
+		ask(q, n.path, componentInterface+".GetLayer", func(layer uint32) { n.popup = layer == layerPopup })
+	}
+}
+
+// Only windows have SHOWING.
+func (gtk4) sight(n *node, at place) sight {
+	switch {
+	case !n.states.has(stateVisible) || n.extents.Empty():
+		return hidden
+	case !n.unmapped:
+		return shown
+	case at.parent != nil && (n.role.aria() == "listitem" || n.role.aria() == "row"):
+		return scrolledAway // a list view unmaps the rows that it keeps ready
+	}
+	return hidden
+}
+
+// A popover's extents are where GTK asked for it, not where it was put.
+func (gtk4) enter(s *survey, n *node, at place) (own, inner place) {
+	if !n.popup || n.unmapped {
+		return at, at
+	}
+	inside, popup, ok := s.claim(at, n.extents.Dx())
+	if !ok {
+		at.clip, at.scroller = image.Rectangle{}, nil
+		return at, at
+	}
+	inside.origin = popup.Box.Min.Sub(n.extents.Min)
+	return inside, inside
+}
+
+var (
+	toolkitClass = regexp.MustCompile(`^(Gtk|Adw|Gdk)[A-Z]\w*$`)
+	anyClass     = regexp.MustCompile(`^([A-Z][a-z0-9]+){2,}$`)
+)
+
+// A widget without a name or a description gives the name of its class for it.
+func (gtk4) label(n *node, name string) string {
+	words := strings.Fields(name)
+	kept := words[:0]
+	for _, word := range words {
+		if !toolkitClass.MatchString(word) {
+			kept = append(kept, word)
+		}
+	}
+	if n.name == n.description && name == n.name && anyClass.MatchString(name) {
+		return ""
+	}
+	if len(kept) < len(words) {
+		return strings.Join(kept, " ")
+	}
+	return name
+}
+
+// An entry that hides its text keeps the role of a plain one, and GetText gives
+// the text in the clear. GetStringAtOffset reads the layout, where it is bullets.
+func (gtk4) masked(q *queue, n *node, then func(bool)) {
+	if n.states.has(stateMultiLine) {
+		then(false)
+		return
+	}
+	type line struct {
+		Text       string
+		Start, End int32
+	}
+	ask(q, n.path, textInterface+".GetStringAtOffset", func(drawn line) {
+		runes := []rune(drawn.Text)
+		if len(runes) == 0 || strings.Trim(drawn.Text, string(runes[0])) != "" {
+			then(len(runes) == 0)
+			return
+		}
+		if !unicode.IsPunct(runes[0]) && !unicode.IsSymbol(runes[0]) && runes[0] > unicode.MaxLatin1 {
+			then(false)
+			return
+		}
+		// One sign over and over is a mask, unless the text really is that.
+		ask(q, n.path, textInterface+".GetText", func(text string) { then(text != drawn.Text) }, drawn.Start, drawn.End)
+	}, int32(0), granularityLine)
+}

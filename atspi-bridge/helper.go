@@ -1,0 +1,131 @@
+package atspibridge
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/godbus/dbus/v5"
+	"golang.org/x/sys/unix"
+)
+
+// helperName is the argv[0] that makes this executable the helper.
+const helperName = "usher-bridge"
+
+// Taking over here spares the helper the start-up of every later package.
+func init() {
+	if len(os.Args) != 1 || os.Args[0] != helperName {
+		return
+	}
+	if err := runHelper(os.NewFile(3, "daemon")); err != nil {
+		fmt.Fprintln(os.Stderr, helperName+":", err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func runHelper(daemon io.ReadWriter) error {
+	// Keystrokes pass through here, and the seat's programs have the same user.
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return err
+	}
+	r, err := newRegistry(busAddress)
+	if err != nil {
+		return err
+	}
+	questions, answers := json.NewDecoder(daemon), json.NewEncoder(daemon)
+	for {
+		var q question
+		if err := questions.Decode(&q); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		var a answer
+		if q.Read != nil {
+			a.Trees = r.read(*q.Read)
+		} else if err := r.operate(q); err != nil {
+			a.Error = err.Error()
+		}
+		if err := answers.Encode(a); err != nil {
+			return err
+		}
+	}
+}
+
+// read reads all applications side by side, so that one that hangs costs the
+// others nothing.
+func (r *registry) read(request Request) []Tree {
+	trees := make([]Tree, len(request.Windows))
+	owned := map[int][]int{} // a process's windows, by their place in the request
+	for i, w := range request.Windows {
+		owned[w.PID] = append(owned[w.PID], i)
+	}
+	var wg sync.WaitGroup
+	for pid, places := range owned {
+		wg.Go(func() {
+			own := request
+			own.Windows = nil
+			for _, i := range places {
+				own.Windows = append(own.Windows, request.Windows[i])
+			}
+			for j, tree := range r.readProcess(pid, own) {
+				trees[places[j]] = tree
+			}
+		})
+	}
+	wg.Wait()
+	return trees
+}
+
+func (r *registry) readProcess(pid int, request Request) []Tree {
+	if a := r.appOf(pid); a != nil {
+		return a.read(request)
+	}
+	trees := make([]Tree, len(request.Windows))
+	pending := r.onBus(pid)
+	for i := range trees {
+		trees[i].Pending = pending
+	}
+	return trees
+}
+
+// operate acts on an element through AT-SPI.
+func (r *registry) operate(q question) error {
+	name, path, _ := strings.Cut(q.ID, "/")
+	a := r.appNamed(name)
+	if a == nil {
+		return errors.New("its application has gone")
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), readTime)
+	defer cancel()
+	// In GTK 3, a handler that opens a modal dialog blocks the connection that the
+	// call came by, so it gets one of its own and nobody waits for the reply.
+	conn := r.conn
+	if a.peerAddress != "" {
+		peer, err := dialPeer(ctx, a.peerAddress)
+		if err != nil {
+			return err
+		}
+		defer peer.Close()
+		conn = peer
+	}
+	object := conn.Object(a.name, dbus.ObjectPath("/"+path))
+	wait, stop := context.WithTimeout(ctx, answerTime)
+	defer stop()
+	var call *dbus.Call
+	if q.SetValue != nil {
+		call = object.CallWithContext(wait, properties+".Set", 0, valueInterface, "CurrentValue", dbus.MakeVariant(*q.SetValue))
+	} else {
+		call = object.CallWithContext(wait, actionInterface+".DoAction", 0, int32(0))
+	}
+	if wait.Err() != nil {
+		return nil
+	}
+	return call.Err
+}

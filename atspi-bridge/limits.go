@@ -1,0 +1,33 @@
+package atspibridge
+
+import "time"
+
+// What is read of one window. Whatever is past a limit is counted as omitted.
+const (
+	maxNodes    = 5000
+	maxDepth    = 80
+	maxChildren = 1000   // of one element
+	maxRows     = 200    // of a table, when only those in view are wanted
+	maxColumns  = 32     // of a table
+	maxName     = 1000   // characters of a name
+	maxText     = 16_000 // characters of a field, around its caret
+)
+
+const (
+	// maxMessage bounds a message between the daemon and the helper.
+	maxMessage = 16 << 20
+	// maxEvents bounds the changed elements that are remembered between two
+	// reads. After more, everything is read again.
+	maxEvents = 10_000
+)
+
+const (
+	// answerTime is how long an application has to show that it is listening, and
+	// graceTime how long once it has failed to.
+	answerTime = time.Second
+	graceTime  = 50 * time.Millisecond
+	// readTime is how long reading one application may take.
+	readTime = 4 * time.Second
+	// helperTime is how long the helper has for a reply before it is replaced.
+	helperTime = answerTime + readTime + 3*time.Second
+)

@@ -1,0 +1,80 @@
+package atspibridge
+
+import (
+	"image"
+
+	"github.com/godbus/dbus/v5"
+)
+
+// node is the cache of one accessible object. It is read in two stages: a probe
+// tells whether it shows, and only then are its details worth reading.
+type node struct {
+	path dbus.ObjectPath
+
+	// The probe.
+	probed   bool // and still valid
+	role     atspiRole
+	states   atspiState
+	extents  image.Rectangle // as the toolkit gives them
+	unmapped bool
+	popup    bool
+	// secret lasts: a password stays one when its field is told to show it.
+	secret bool
+
+	// The details.
+	detailed          bool // and still valid
+	interfaces        []string
+	name, description string
+	hint              string // its label's text, or a placeholder
+	value             string
+	text              *Text
+	bounds            *[2]float64
+	children          []*node
+	unread            int   // children past the limit
+	rows              *rows // set for a table that is read by rows
+	deep              bool  // rows out of view were read too
+
+	// What the last survey made of it.
+	sight sight
+	box   image.Rectangle // on screen, cut to what is in view
+	layer uint64
+	away  *Away
+}
+
+// sight says whether an element can be seen.
+type sight int
+
+const (
+	hidden sight = iota
+	scrolledAway
+	shown
+)
+
+func (n *node) invalidate() { n.probed, n.detailed = false, false }
+
+func (n *node) invalidateBelow() {
+	for _, child := range n.children {
+		child.invalidate()
+		child.invalidateBelow()
+	}
+}
+
+// keep returns a node for each reference, the cached one where there is one.
+func keep(cached []*node, references []reference) []*node {
+	byPath := make(map[dbus.ObjectPath]*node, len(cached))
+	for _, n := range cached {
+		byPath[n.path] = n
+	}
+	nodes := make([]*node, 0, len(references))
+	for _, r := range references {
+		if r.Path == nullPath || !r.Path.IsValid() {
+			continue
+		}
+		n := byPath[r.Path]
+		if n == nil {
+			n = &node{path: r.Path}
+		}
+		nodes = append(nodes, n)
+	}
+	return nodes
+}

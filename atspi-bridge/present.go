@@ -1,0 +1,118 @@
+package atspibridge
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// presenter turns a surveyed cache into the nodes that mean something. Layout
+// gives way to what it holds, and a control takes in the text that names it.
+type presenter struct {
+	app  *app
+	deep bool
+}
+
+func (a *app) present(s *survey) *Node {
+	p := presenter{app: a, deep: s.deep}
+	frame := s.roots[0]
+	root := &Node{
+		ID: a.id(frame), Role: frame.role.aria(), Name: p.label(frame, frame.name),
+		States: statesOf(frame) & (Modal | Busy), Box: frame.box, Layer: frame.layer,
+	}
+	for _, n := range slices.Concat(frame.children, s.roots[1:]) {
+		root.Children = append(root.Children, p.node(n, root)...)
+	}
+	root.Children = dropLabels(root.Children)
+	return root
+}
+
+// node returns what stands for n in parent: one node, the nodes inside it, or
+// nothing.
+func (p presenter) node(n *node, parent *Node) []Node {
+	switch {
+	case n.role == roleScrollBar || n.role == roleSeparator:
+		return nil
+	case n.sight == hidden && n.role == rolePageTab:
+		return p.children(n, parent)
+	case n.sight == hidden:
+		return nil
+	case n.sight == scrolledAway && (n.away == nil || !p.deep):
+		parent.Omitted++
+		return nil
+	}
+	out := p.describe(n, parent)
+	if n.rows != nil {
+		p.table(n, &out)
+	} else {
+		out.Children = dropLabels(p.children(n, &out))
+		out.Omitted += n.unread
+	}
+	return p.shape(n, out, parent)
+}
+
+func (p presenter) children(n *node, parent *Node) []Node {
+	var nodes []Node
+	for _, child := range n.children {
+		nodes = append(nodes, p.node(child, parent)...)
+	}
+	return nodes
+}
+
+// describe gives what n says of itself.
+func (p presenter) describe(n *node, parent *Node) Node {
+	out := Node{
+		ID: p.app.id(n), Role: n.role.aria(), Name: p.label(n, n.name), Value: n.value, States: statesOf(n),
+		Box: n.box, Layer: n.layer, Away: n.away, Text: n.text, Range: n.bounds,
+	}
+	out.States |= parent.States & Disabled // GTK 4 does not pass it down
+	switch out.Role {
+	case "text", "paragraph", "heading", "cell":
+		out.Name, out.Value = cmp.Or(strings.TrimSpace(out.Value), out.Name), ""
+	case "menu":
+		if parent.Role == "menubar" || parent.Role == "menu" || parent.Role == "menuitem" {
+			out.Role = "menuitem"
+		}
+	case "combobox":
+		if out.Name == out.Value { // GTK 3 names it after its choice
+			out.Name = ""
+		}
+	case "textbox":
+		if !n.states.has(stateEditable) {
+			out.States |= ReadOnly
+		}
+	}
+	if out.Layer != parent.Layer && out.Role == "group" && parent.Role != "combobox" && n.popup {
+		out.Role = "dialog"
+	}
+	return out
+}
+
+func (p presenter) label(n *node, name string) string {
+	return strings.TrimSpace(p.app.toolkit.label(n, name))
+}
+
+func statesOf(n *node) State {
+	var states State
+	for from, to := range map[atspiState]State{
+		stateFocused: Focused, stateChecked: Checked, stateIndeterminate: Mixed, statePressed: Pressed,
+		stateSelected: Selected, stateExpanded: Expanded, stateModal: Modal, stateBusy: Busy, stateMultiLine: Multiline,
+	} {
+		if n.states.has(from) {
+			states |= to
+		}
+	}
+	if n.states.has(stateExpandable) && !n.states.has(stateExpanded) {
+		states |= Collapsed
+	}
+	if !n.states.has(stateSensitive) {
+		states |= Disabled
+	}
+	if n.secret {
+		states |= Password
+	}
+	if n.role == roleToggleButton && states.Has(Checked) {
+		states ^= Checked | Pressed
+	}
+	return states
+}

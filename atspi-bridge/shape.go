@@ -1,0 +1,156 @@
+package atspibridge
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// shape decides what is left of out, the description of n with its children.
+func (p presenter) shape(n *node, out Node, parent *Node) []Node {
+	switch out.Role {
+	case "group":
+		return shapeGroup(out, parent)
+	case "text", "paragraph", "heading":
+		out.States &^= Disabled | Multiline
+		if out.Name == "" {
+			return out.Children
+		}
+		return []Node{out}
+	case "img":
+		if out.Name == "" && n.role != roleCanvas && n.role != roleDrawingArea {
+			return out.Children
+		}
+	case "tab", "menuitem":
+		if n.role == rolePageTab && slices.ContainsFunc(out.Children, func(c Node) bool { return !c.Box.In(out.Box) }) {
+			page := out.Children // GTK 3 hangs the page under its tab
+			parent.Omitted += out.Omitted
+			out.Children, out.Omitted = nil, 0
+			return append([]Node{out}, page...)
+		}
+		takeName(&out)
+	case "button", "checkbox", "radio", "switch", "link", "option", "menuitemcheckbox", "menuitemradio",
+		"columnheader", "rowheader", "listitem", "treeitem", "row", "cell":
+		takeName(&out)
+		if out.Role == "cell" && out.Name == "" && len(out.Children) == 0 && isBlankCell(n) {
+			return nil
+		}
+	case "combobox":
+		takeChoice(&out)
+	case "textbox", "spinbutton", "slider", "progressbar", "meter":
+		out.Children = slices.DeleteFunc(out.Children, func(c Node) bool { return c.Name == "" || c.Role == "text" })
+	case "tablist":
+		return shapeTabs(out, parent)
+	case "toolbar", "menubar", "status", "form", "list", "listbox", "menu":
+		if out.Name == "" && len(out.Children) == 0 && out.Omitted == 0 {
+			return nil
+		}
+	}
+	out.Name = cmp.Or(out.Name, strings.TrimSpace(n.hint), p.label(n, n.description))
+	return []Node{out}
+}
+
+// shapeGroup keeps a group only if it says something.
+func shapeGroup(out Node, parent *Node) []Node {
+	if out.States.Has(Modal) { // a popover of GTK 3
+		out.Role = "dialog"
+		out.States |= Overlay
+		return []Node{out}
+	}
+	if out.Name == "" && (!out.States.Has(Focused) || len(out.Children) > 0) {
+		if out.Omitted > 0 && parent.Role == "group" || out.Omitted == 0 || len(out.Children) == 0 {
+			parent.Omitted += out.Omitted
+			return out.Children
+		}
+		if len(out.Children) == 1 && len(out.Children[0].Children) > 0 {
+			out.Children[0].Omitted += out.Omitted
+			return out.Children
+		}
+	}
+	out.Children = slices.DeleteFunc(out.Children, func(c Node) bool { return c.Role == "text" && c.Name == out.Name })
+	return []Node{out}
+}
+
+// shapeTabs puts the page after the list of tabs, not in it.
+func shapeTabs(out Node, parent *Node) []Node {
+	var tabs, page []Node
+	for _, child := range out.Children {
+		if child.Role == "tab" {
+			tabs = append(tabs, child)
+		} else {
+			page = append(page, child)
+		}
+	}
+	parent.Omitted += out.Omitted
+	if len(tabs) == 0 {
+		return page
+	}
+	out.Children, out.Omitted = tabs, 0
+	return append([]Node{out}, page...)
+}
+
+// takeName names a control after what it shows, and drops what then repeats it.
+func takeName(out *Node) {
+	isPart := func(c Node) bool {
+		return c.Layer == out.Layer && len(c.Children) == 0 && (c.Role == "text" || c.Role == "img" || c.Role == "cell")
+	}
+	if out.Name == "" {
+		var words, pictures []string
+		for _, child := range out.Children {
+			if isPart(child) && child.Role == "img" {
+				pictures = append(pictures, child.Name)
+			} else if isPart(child) && child.Name != "" {
+				words = append(words, child.Name)
+			}
+		}
+		out.Name = cmp.Or(strings.Join(words, " "), strings.Join(pictures, " "))
+	}
+	var kept []Node
+	for _, child := range out.Children {
+		switch {
+		case child.Role == out.Role && child.Layer == out.Layer && (child.Role == "button" || isPart(child)):
+			// A menu button is a button around a button, and a cell may be several.
+			out.Name = cmp.Or(out.Name, child.Name)
+			out.States |= child.States
+			kept = append(kept, child.Children...)
+		case !isPart(child) || child.Role == "cell" || !strings.Contains(out.Name, child.Name):
+			kept = append(kept, child)
+		}
+	}
+	out.Children = kept
+}
+
+// takeChoice makes the button in a combo box, which shows the choice, its value.
+func takeChoice(out *Node) {
+	out.Children = slices.DeleteFunc(out.Children, func(child Node) bool {
+		switch {
+		case child.Layer != out.Layer:
+			out.States |= Expanded
+			return false
+		case child.Role == "textbox":
+			out.Value = child.Value
+			return false
+		}
+		out.Value = cmp.Or(out.Value, child.Name)
+		out.States |= child.States & Focused
+		return true
+	})
+}
+
+// isBlankCell tells an empty or pictured cell from a tick box, which has no
+// name either.
+func isBlankCell(n *node) bool {
+	isText := n.implements(textInterface)
+	return (isText && !n.states.has(stateEditable)) || n.implements(imageInterface) || len(n.children) > 0
+}
+
+// dropLabels removes text that only names the control after it.
+func dropLabels(nodes []Node) []Node {
+	kept := nodes[:0]
+	for i, n := range nodes {
+		if n.Role != "text" || i+1 == len(nodes) || nodes[i+1].Role == "text" || nodes[i+1].Name != n.Name {
+			kept = append(kept, n)
+		}
+	}
+	return kept
+}

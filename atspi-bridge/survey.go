@@ -1,0 +1,182 @@
+package atspibridge
+
+import (
+	"image"
+	"slices"
+
+	"github.com/godbus/dbus/v5"
+
+	"usher/internal/geom"
+)
+
+// survey is one walk over the cache of a window. It puts each node on the
+// screen, decides whether it shows, and lists those that need reading.
+type survey struct {
+	toolkit toolkit
+	deep    bool
+	// roots is the window's own object, and then those of its free-standing popups.
+	roots  []*node
+	popups []Layer // those that no node has claimed yet
+	seen   map[dbus.ObjectPath]bool
+	stale  []*node
+}
+
+// place is where a node's extents count from, and what cuts it off.
+type place struct {
+	origin image.Point
+	clip   image.Rectangle
+	layer  uint64
+	depth  int
+	parent *node
+	// scroller is the innermost scrolled view around, and away is set if the
+	// parent is already out of view.
+	scroller *scroller
+	away     *Away
+}
+
+// scroller is a scrolled view.
+type scroller struct {
+	box image.Rectangle
+	// across and down are its scroll bars, where they show.
+	across, down image.Rectangle
+	// passed says that the walk has come by something in view.
+	passed bool
+}
+
+// survey returns nil for a window that has no tree.
+func (a *app) survey(w Window, deep bool) *survey {
+	frame := a.frames[w.Main.ID]
+	if frame == nil {
+		return nil
+	}
+	s := &survey{
+		toolkit: a.toolkit, deep: deep, roots: []*node{frame},
+		popups: slices.Clone(w.Popups), seen: map[dbus.ObjectPath]bool{},
+	}
+	at := place{origin: a.toolkit.origin(w), clip: w.Main.Box, layer: w.Main.ID}
+	for _, top := range a.tops {
+		// These come first: a context menu lies below its own submenus.
+		if top.role == roleWindow && top.states.has(stateShowing) && len(s.popups) > 0 {
+			s.roots = append(s.roots, top)
+			s.walk(top, at)
+		}
+	}
+	s.walk(frame, at)
+	return s
+}
+
+func (s *survey) walk(n *node, at place) {
+	n.sight, n.box, n.away = hidden, image.Rectangle{}, nil
+	if s.seen[n.path] { // a tree may be cyclic
+		return
+	}
+	if len(s.seen) >= maxNodes || at.depth > maxDepth {
+		n.sight = scrolledAway // so that it is counted
+		n.detailed = false
+		return
+	}
+	s.seen[n.path] = true
+	if !n.probed {
+		s.stale = append(s.stale, n)
+	}
+	at, inner := s.toolkit.enter(s, n, at)
+	s.locate(n, at)
+	// GTK 3 hangs a page under its tab, and the page shows even if the tabs do not.
+	open := n.sight == shown || (n.sight == scrolledAway && s.deep) || (n.role == rolePageTab && at.parent != nil)
+	if !open {
+		return
+	}
+	if n.probed && !n.detailed {
+		s.stale = append(s.stale, n)
+	}
+	inner.parent, inner.depth, inner.away = n, at.depth+1, n.away
+	switch {
+	case n.role == rolePageTab && !n.states.has(stateSelected):
+		inner.scroller, inner.away = nil, nil
+	case n.role == roleScrollPane && n.sight == shown:
+		inner.clip, inner.scroller = n.box, newScroller(n, inner.origin)
+	}
+	for _, child := range n.children {
+		s.walk(child, inner)
+	}
+}
+
+// locate decides where and whether n shows.
+func (s *survey) locate(n *node, at place) {
+	whole := n.extents.Add(at.origin)
+	n.layer = at.layer
+	n.sight = s.toolkit.sight(n, at)
+	placed := n.sight == shown
+	if placed && (at.away != nil || !whole.Overlaps(at.clip)) {
+		n.sight = scrolledAway
+	}
+	switch {
+	case n.sight == shown:
+		n.box = whole.Intersect(at.clip)
+		if at.scroller != nil && len(n.children) == 0 && n.role != roleScrollBar {
+			at.scroller.passed = true
+		}
+	case n.sight == hidden:
+	case at.away != nil:
+		n.away = at.away
+	case at.scroller == nil:
+		n.sight = hidden
+	default:
+		n.away = at.scroller.wayTo(whole, placed)
+	}
+}
+
+// claim takes the popup that best fits content of that width, and returns the
+// place inside it. Its origin is that of the surface.
+func (s *survey) claim(at place, width int) (place, Layer, bool) {
+	if len(s.popups) == 0 {
+		return at, Layer{}, false
+	}
+	misfit := func(l Layer) int { return max(l.Box.Dx()-width, width-l.Box.Dx()) }
+	popup := slices.MinFunc(s.popups, func(a, b Layer) int { return misfit(a) - misfit(b) })
+	s.popups = slices.DeleteFunc(s.popups, func(l Layer) bool { return l.ID == popup.ID })
+	at.origin, at.clip, at.layer = popup.Surface.Min, popup.Box, popup.ID
+	at.scroller, at.away = &scroller{box: popup.Box}, nil // a long menu scrolls
+	return at, popup, true
+}
+
+func newScroller(pane *node, origin image.Point) *scroller {
+	s := &scroller{box: pane.box}
+	for _, child := range pane.children {
+		bar := child.extents.Add(origin).Intersect(pane.box)
+		switch {
+		case child.role != roleScrollBar || child.unmapped || bar.Empty():
+		case bar.Dx() > bar.Dy():
+			s.across = bar
+		default:
+			s.down = bar
+		}
+	}
+	return s
+}
+
+// wayTo says how to scroll to a box. If the toolkit has not placed the element,
+// its order in the tree tells whether it lies before or after the view.
+func (s *scroller) wayTo(box image.Rectangle, placed bool) *Away {
+	toward := image.Pt(0, -1)
+	switch {
+	case placed && box.Min.Y >= s.box.Max.Y, !placed && s.passed:
+		toward = image.Pt(0, 1)
+	case placed && box.Max.Y > s.box.Min.Y && box.Min.X >= s.box.Max.X:
+		toward = image.Pt(1, 0)
+	case placed && box.Max.Y > s.box.Min.Y:
+		toward = image.Pt(-1, 0)
+	}
+	if !placed && s.down.Empty() && !s.across.Empty() {
+		toward = image.Pt(toward.Y, 0)
+	}
+	// Over the bar, the wheel cannot catch a slider that passes under it.
+	over := s.down
+	if toward.X != 0 {
+		over = s.across
+	}
+	if over.Empty() {
+		over = s.box
+	}
+	return &Away{Wheel: geom.Centre(over), Toward: toward}
+}

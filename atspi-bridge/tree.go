@@ -1,0 +1,124 @@
+package atspibridge
+
+import "image"
+
+// Request asks for the trees of a seat's windows. All rectangles are in screen
+// pixels.
+type Request struct {
+	Windows []Window
+	// Damage covers the pixels that changed since the last request.
+	Damage []image.Rectangle
+	// Deep also asks for the elements that are scrolled out of view.
+	Deep bool
+}
+
+// Window is a window as the compositor knows it.
+type Window struct {
+	// PID is its process, as the sandbox numbers it.
+	PID   int
+	Title string
+	// Main is its own surface. Popups are its menus and popovers, bottom first.
+	Main   Layer
+	Popups []Layer
+}
+
+// Layer is a surface on the screen.
+type Layer struct {
+	ID uint64
+	// Box is what a person would call its edge; Surface includes the shadow.
+	Box, Surface image.Rectangle
+}
+
+// Tree is what a window holds.
+type Tree struct {
+	// Root stands for the window itself. It is nil if the window has no tree.
+	Root *Node `json:",omitempty"`
+	// Pending says that there is no tree, but that the process is on the bus and
+	// may be about to offer one.
+	Pending bool `json:",omitempty"`
+	// Stale says that the application did not answer in time. Root is then what
+	// was last known, if anything.
+	Stale bool `json:",omitempty"`
+}
+
+// Node is an element that means something to a person.
+type Node struct {
+	// ID stays the same for as long as the application keeps the element.
+	ID string
+	// Role is one of Roles.
+	Role        string
+	Name, Value string `json:",omitempty"`
+	States      State  `json:",omitempty"`
+	// Box is the part of the element that is in view, and Layer its surface.
+	Box   image.Rectangle `json:",omitzero"`
+	Layer uint64
+	// Away is set for an element that is scrolled out of view.
+	Away *Away `json:",omitempty"`
+	// Text is set for an element whose Value is text that can be edited.
+	Text *Text `json:",omitempty"`
+	// Range is the least and the greatest Value of a slider or the like.
+	Range *[2]float64 `json:",omitempty"`
+	// Rows is the first and last row in view and the number of rows, from 1, of a
+	// table that has more than it shows.
+	Rows *[3]int `json:",omitempty"`
+	// Omitted counts the elements in this one that are left out.
+	Omitted  int    `json:",omitempty"`
+	Children []Node `json:",omitempty"`
+}
+
+// Away says how to bring an element into view.
+type Away struct {
+	// Wheel is where a turn of the wheel scrolls it, and Toward which way.
+	Wheel, Toward image.Point
+}
+
+// Text places a node's Value in the whole text. It counts characters.
+type Text struct {
+	// Offset is where Value starts, and Length that of the whole.
+	Offset, Length int
+	Caret          int
+	Selected       int
+}
+
+// State is a set of states.
+type State uint32
+
+// The states that an element does not have by default.
+const (
+	Focused State = 1 << iota
+	Checked
+	Mixed
+	Pressed
+	Selected
+	Expanded
+	Collapsed
+	Disabled
+	ReadOnly
+	Modal
+	Busy
+	// Password marks a field whose text is never read.
+	Password
+	// Multiline marks a field in which a line break or a tab is text.
+	Multiline
+	// Overlay marks an element that is drawn over its window's other elements.
+	Overlay
+)
+
+var stateNames = [...]string{
+	"focused", "checked", "mixed", "pressed", "selected", "expanded", "collapsed",
+	"disabled", "readonly", "modal", "busy", "password",
+}
+
+// Has reports whether s has any of the states in other.
+func (s State) Has(other State) bool { return s&other != 0 }
+
+// Names returns the states that are worth telling, by their names in ARIA.
+func (s State) Names() []string {
+	names := []string{}
+	for i, name := range stateNames {
+		if s.Has(1 << i) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
