@@ -1,0 +1,102 @@
+package seats
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"usher/internal/input"
+	"usher/protocols"
+	"usher/seats/internal/act"
+	"usher/seats/internal/desktop"
+)
+
+// Act carries out a batch of steps. If one fails, the reply still says how far
+// the batch came and what the screen shows.
+func (s *Seat) Act(ctx context.Context, c Caller, r protocols.ActRequest) (protocols.ActReply, error) {
+	plan, err := act.Check(r.Steps)
+	if err != nil {
+		return protocols.ActReply{}, err
+	}
+	// Where typed text goes is known only afterwards, so the intent has none.
+	k := call[protocols.ActReply]{tool: "act", access: drives, args: recordOf(r, make([]bool, len(r.Steps)))}
+	k.do = func(ctx context.Context) (protocols.ActReply, error) {
+		result, err := plan.Run(ctx, s.desktop)
+		k.args = recordOf(r, result.Public)
+		if result.After == nil {
+			return protocols.ActReply{}, err
+		}
+		reply := protocols.ActReply{
+			Outcome: result.Outcome, Done: result.Done, Windows: result.After.WindowList(), Clipboard: result.Clipboard,
+		}
+		lines := append([]string{headline(result, r.Steps, err)}, result.Notes...)
+		// What changed between two calls is news as well.
+		if changes := result.After.Since(cmp.Or(s.show(c.Run, result.After), result.Before)); changes != "" {
+			lines = append(lines, changes)
+		} else if result.Outcome == protocols.Changed && err == nil {
+			lines = append(lines, "The outline is as it was.")
+		}
+		reply.Text = strings.Join(lines, "\n") + result.After.Warning()
+		if r.Image && ctx.Err() == nil {
+			reply.Image = s.screenshot(result.After.Screen(), nil)
+		}
+		return reply, err
+	}
+	return k.through(ctx, s, c)
+}
+
+func headline(r act.Result, steps []protocols.Step, err error) string {
+	if err != nil {
+		return fmt.Sprintf("Step %d of %d (%s) failed; %d done.", r.Done+1, len(steps), steps[r.Done].Do, r.Done)
+	}
+	switch r.Outcome {
+	case protocols.NoEffect:
+		return "no_effect: nothing on the screen changed."
+	case protocols.Busy:
+		return "busy: the screen is still changing; wait for what you expect."
+	case protocols.Hung:
+		return fmt.Sprintf("hung: the application has not answered for %v; wait for it, or end it with sh. %d of %d steps done.", desktop.HungAfter, r.Done, len(steps))
+	}
+	return "changed"
+}
+
+// recordedStep is a step as the ledger keeps it.
+type recordedStep struct {
+	protocols.Step
+	// Withheld is the length of the text, value or keys that were left out.
+	Withheld *int `json:"withheld,omitempty"`
+}
+
+// recordOf returns a batch without the text of the steps that are not public.
+func recordOf(r protocols.ActRequest, public []bool) any {
+	steps := make([]recordedStep, len(r.Steps))
+	for i, step := range r.Steps {
+		if steps[i].Step = step; public[i] {
+			continue
+		}
+		var text string
+		if step.Text != nil {
+			text += *step.Text
+		}
+		if step.Value != nil {
+			text += string(*step.Value)
+		}
+		length := utf8.RuneCountInString(text)
+		if chords, _ := input.ParseChords(step.Keys); slices.ContainsFunc(chords, spells) {
+			length, steps[i].Keys = length+len(chords), ""
+		}
+		if length > 0 {
+			steps[i].Text, steps[i].Value, steps[i].Withheld = nil, nil, &length
+		}
+	}
+	return map[string]any{"steps": steps, "image": r.Image}
+}
+
+// spells reports whether a chord types a character, as a shortcut does not.
+func spells(chord input.Chord) bool {
+	isCommand := func(k input.Keysym) bool { return k.Modifier() && k != input.ShiftL && k != input.ShiftR }
+	return slices.ContainsFunc(chord, input.Keysym.Printable) && !slices.ContainsFunc(chord, isCommand)
+}

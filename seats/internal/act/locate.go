@@ -1,0 +1,179 @@
+package act
+
+import (
+	"context"
+	"image"
+
+	atspi "usher/atspi-bridge"
+	"usher/internal/input"
+	"usher/protocols"
+	"usher/seats/internal/outline"
+	"usher/seats/internal/settle"
+)
+
+// spot is where a target is.
+type spot struct {
+	at image.Point
+	// element is nil for a target in pixels, and window too if none is there.
+	element *outline.Element
+	window  *outline.Window
+}
+
+// aim finds a pixel of a target that takes the pointer, scrolling to it if need be.
+func (b *batch) aim(ctx context.Context, t outline.Target) (spot, error) {
+	if t.Point != nil {
+		return b.spotAt(*t.Point)
+	}
+	e, err := b.find(ctx, t)
+	if err == nil {
+		e, err = b.reveal(ctx, t, e)
+	}
+	if err != nil {
+		return spot{}, err
+	}
+	return b.spotOf(e)
+}
+
+// aimAtLive is aim for input that a disabled element would not take.
+func (b *batch) aimAtLive(ctx context.Context, t outline.Target) (spot, error) {
+	s, err := b.aim(ctx, t)
+	if err == nil && s.element != nil {
+		err = enabled(s.element)
+	}
+	return s, err
+}
+
+func enabled(e *outline.Element) error {
+	if e.States.Has(atspi.Disabled) {
+		return protocols.Errorf(protocols.Disabled, "%s is disabled; do first what the application needs to enable it", e)
+	}
+	return nil
+}
+
+func (b *batch) spotOf(e *outline.Element) (spot, error) {
+	at, err := b.view.Aim(e)
+	return spot{at: at, element: e, window: e.Window}, err
+}
+
+func (b *batch) spotAt(p image.Point) (spot, error) {
+	if size := b.view.Scene.Size; !p.In(b.view.Screen()) {
+		return spot{}, protocols.Errorf(protocols.BadRequest, "%d,%d is off the screen, which goes from 0,0 to %d,%d", p.X, p.Y, size.X-1, size.Y-1)
+	}
+	id, _ := b.view.Scene.At(p)
+	b.expected[id] = true
+	return spot{at: p, window: b.view.Window(id)}, nil
+}
+
+// find returns the one element that a target names, in view or not.
+func (b *batch) find(ctx context.Context, t outline.Target) (*outline.Element, error) {
+	e, err := b.pick(ctx, t)
+	doubtful := b.view.FocusedWindow()
+	if e != nil {
+		doubtful = e.Window
+	}
+	if doubtful == nil || !doubtful.Stale {
+		return e, err
+	}
+	// The tree is as it was when the application last answered.
+	if err := b.ready(ctx, doubtful); err != nil {
+		return nil, err
+	}
+	if err := b.look(ctx); err != nil {
+		return nil, err
+	}
+	return b.pick(ctx, t)
+}
+
+func (b *batch) pick(ctx context.Context, t outline.Target) (*outline.Element, error) {
+	view, err := b.Search(ctx, b.view, t)
+	if err != nil {
+		return nil, err
+	}
+	e, err := view.Pick(t)
+	switch {
+	case err != nil:
+		return nil, err
+	case e == nil && t.Ref != 0:
+		return nil, b.Refs.Miss(t.Ref, view)
+	case e == nil:
+		return nil, view.NotFound(t)
+	}
+	b.expected[e.Window.ID] = true
+	if same := b.view.Same(e); same != nil && same.Ref == e.Ref && e.Away == nil {
+		return same, nil
+	}
+	return e, nil
+}
+
+// reveal turns the wheel until e, which t names, is in view. A toolkit may not
+// say how far that is, so the turns double until they overshoot, and then halve.
+func (b *batch) reveal(ctx context.Context, t outline.Target, e *outline.Element) (*outline.Element, error) {
+	const maxTurns = 40
+	clicks, overshot := 2, false
+	var last image.Point
+	for turn := 0; e.Away != nil; turn++ {
+		toward := e.Away.Toward
+		if overshot = overshot || toward == last.Mul(-1); overshot {
+			clicks = max(clicks/2, 1)
+		} else {
+			clicks = min(clicks*2, maxRepeat)
+		}
+		last = toward
+		at, err := b.view.AimWheel(e)
+		if err != nil {
+			return nil, err
+		}
+		outcome, err := b.send(ctx, spot{at: at, window: e.Window}, input.Scroll{DX: toward.X * clicks, DY: toward.Y * clicks})
+		if err != nil {
+			return nil, err
+		}
+		if outcome == protocols.NoEffect || outcome == protocols.Hung || turn == maxTurns {
+			return nil, &unreachable{e}
+		}
+		b.result.Outcome = protocols.Changed
+		if e, err = b.pick(ctx, t); err != nil {
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+// unreachable is an element that the wheel does not bring into view.
+type unreachable struct{ element *outline.Element }
+
+func (u *unreachable) Error() string { return u.Unwrap().Error() }
+
+func (u *unreachable) Unwrap() error {
+	return protocols.Errorf(protocols.NotFound, "%s is out of view, and scrolling does not bring it in; try keys, or a larger window", u.element)
+}
+
+// hover moves the pointer, and lets what that lights up settle. So a click is
+// judged by what the click does.
+func (b *batch) hover(ctx context.Context, s spot) error {
+	if err := b.ready(ctx, s.window); err != nil {
+		return err
+	}
+	if b.view.Scene.Pointer == s.at && s.at != (image.Point{}) {
+		return nil
+	}
+	trial := b.Motion.Begin(b.view.Animated)
+	defer trial.End()
+	if err := b.Screen.Input(ctx, input.Motion{To: s.at}); err != nil {
+		return explain(err)
+	}
+	switch outcome, err := trial.Settle(ctx, settle.Hover, b.Barrier(pidOf(s.window))); {
+	case err != nil, outcome == protocols.NoEffect:
+		return err
+	case outcome == protocols.Hung:
+		return errHung
+	}
+	return b.look(ctx)
+}
+
+// send performs events with the pointer at a spot.
+func (b *batch) send(ctx context.Context, s spot, events ...input.Event) (protocols.Outcome, error) {
+	if err := b.hover(ctx, s); err != nil {
+		return "", err
+	}
+	return b.perform(ctx, s.window, settle.Action, func() error { return b.Screen.Input(ctx, events...) })
+}

@@ -1,0 +1,175 @@
+package act
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os/exec"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"usher/protocols"
+	"usher/sandbox"
+	"usher/seats/internal/outline"
+	"usher/seats/internal/output"
+	"usher/seats/internal/settle"
+)
+
+const (
+	// openTime is how long a program has for its first window, and treeTime how
+	// long after that for its tree.
+	openTime = 30 * time.Second
+	treeTime = 2 * time.Second
+	// lastWords is how many bytes of its output are shown of a program that died.
+	lastWords = 2000
+)
+
+// opener hands a file or URL to its usual program. It gives notThere for what is
+// neither, as xdg-open would take a misspelt program for a file.
+const (
+	opener = `case $1 in -*) set -- "./$1" ;; esac
+[[ -e $1 || $1 =~ ^[a-zA-Z][a-zA-Z0-9+.-]*: ]] || exit 127
+command -v xdg-open >/dev/null || { echo "xdg-utils is not installed; name the program, as in [\"mousepad\", \"note.txt\"]"; exit 1; }
+exec xdg-open "$1"`
+	notThere = 127
+)
+
+// launch is a program on its way to a window.
+type launch struct {
+	process *sandbox.Process
+	pipe    *output.Pipe
+	printed *output.Log
+}
+
+func (b *batch) open(ctx context.Context, s step) (protocols.Outcome, error) {
+	before := b.view
+	l, err := b.launch(ctx, s.Argv)
+	if err != nil {
+		return "", err
+	}
+	var opened *outline.Window
+	met, err := b.until(ctx, openTime, l.process.Done(), func() bool {
+		if i := slices.IndexFunc(b.view.Windows, func(w *outline.Window) bool { return before.Window(w.ID) == nil }); i >= 0 {
+			opened = b.view.Windows[i]
+		}
+		return opened != nil || l.over()
+	})
+	switch {
+	case err != nil:
+		return "", err
+	case !met:
+		return "", protocols.Errorf(protocols.Timeout, "%.80q is running, but opened no window in %v; wait for one, or use sh for a program that has none.%s", s.Argv[0], openTime, l.words(ctx))
+	case opened == nil:
+		return b.handedOver(ctx, s.Argv[0], l, before)
+	}
+	outcome, err := b.perform(ctx, opened, settle.Opening, func() error { return nil })
+	if err != nil || outcome == protocols.Hung {
+		return outcome, err
+	}
+	_, err = b.until(ctx, treeTime, nil, func() bool {
+		w := b.view.Window(opened.ID)
+		return w == nil || !w.Pending && !w.Stale
+	})
+	if err == nil && l.failed() && b.view.Window(opened.ID) == nil {
+		return "", l.obituary(ctx, s.Argv[0])
+	}
+	b.expectAll()
+	return protocols.Changed, err
+}
+
+func (b *batch) launch(ctx context.Context, argv []string) (*launch, error) {
+	l, err := b.start(ctx, argv[0], argv)
+	if err != nil && len(argv) == 1 && ctx.Err() == nil && b.Running() { // it is no program
+		return b.start(ctx, argv[0], []string{"bash", "-c", opener, "open", argv[0]})
+	}
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, noProgram(argv[0])
+	}
+	if err != nil && ctx.Err() == nil && b.Running() {
+		return nil, protocols.Errorf(protocols.BadRequest, "%.80q cannot be run: %v", argv[0], err)
+	}
+	return l, err
+}
+
+func (b *batch) start(ctx context.Context, name string, argv []string) (l *launch, err error) {
+	l = &launch{printed: &output.Log{}}
+	if l.pipe, err = output.NewPipe(io.MultiWriter(b.Log.Writer(path.Base(name)), l.printed.Writer(""))); err != nil {
+		return nil, err
+	}
+	l.process, err = b.Run(ctx, argv, l.pipe.In, l.pipe.In)
+	return l, err
+}
+
+func noProgram(name string) error {
+	cure := "look for it with sh"
+	if strings.Contains(name, " ") {
+		cure = `give each argument a string of its own, as in ["mousepad", "note.txt"]`
+	}
+	return protocols.Errorf(protocols.NotFound, "this seat has no program or file %.80q; %s", name, cure)
+}
+
+// handedOver ends an open whose program has exited with no new window. That is
+// how one that is running already takes a file.
+func (b *batch) handedOver(ctx context.Context, name string, l *launch, before *outline.View) (protocols.Outcome, error) {
+	if l.failed() || len(b.view.Windows) == 0 {
+		return "", l.obituary(ctx, name)
+	}
+	outcome, err := b.perform(ctx, b.view.FocusedWindow(), settle.Opening, func() error { return nil })
+	if err != nil || outcome == protocols.Hung {
+		return outcome, err
+	}
+	b.expectAll()
+	if reworded, other := b.view.Differences(before); other || len(reworded) > 0 {
+		return protocols.Changed, nil
+	}
+	b.note("%.80q exited, and opened no new window.%s", name, l.words(ctx))
+	return protocols.NoEffect, nil
+}
+
+func (l *launch) failed() bool { return isClosed(l.process.Done()) && l.process.Exit() != 0 }
+
+// over reports whether no window is to be expected any more. A launcher that
+// succeeds may leave the real program behind, which then holds its output.
+func (l *launch) over() bool {
+	return l.failed() || (isClosed(l.process.Done()) && isClosed(l.pipe.Ended()))
+}
+
+func isClosed[T any](c <-chan T) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+func (l *launch) obituary(ctx context.Context, name string) error {
+	words := l.words(ctx)
+	if l.process.Exit() == notThere && words == "" {
+		return noProgram(name)
+	}
+	return protocols.Errorf(protocols.NotFound, "%.80q exited with status %d, and has no window.%s", name, l.process.Exit(), words)
+}
+
+// words returns the end of what the program printed, as a sentence to append.
+func (l *launch) words(ctx context.Context) string {
+	select { // the last of it may still be in the pipe
+	case <-l.pipe.Ended():
+	case <-time.After(lookTick):
+	case <-ctx.Done():
+	}
+	var text string
+	for _, line := range slices.Backward(l.printed.Lines("")) {
+		if len(text) > lastWords {
+			break
+		}
+		runes := []rune(line.Text)
+		text = "\n> " + outline.Escape(string(runes[max(len(runes)-lastWords, 0):])) + text
+	}
+	if text == "" {
+		return ""
+	}
+	return " Its output ends:" + text
+}

@@ -1,0 +1,161 @@
+package act
+
+import (
+	"context"
+	"errors"
+	"image"
+	"slices"
+
+	"usher/internal/geom"
+	"usher/internal/input"
+	"usher/protocols"
+	"usher/seats/internal/outline"
+	"usher/seats/internal/settle"
+)
+
+func (b *batch) click(ctx context.Context, s step) (protocols.Outcome, error) {
+	target, err := b.aimAtLive(ctx, s.on)
+	if far, ok := errors.AsType[*unreachable](err); ok && s.code == input.ButtonLeft && s.Count <= 1 && s.Keys == "" {
+		return b.activate(ctx, far)
+	}
+	if err != nil {
+		return "", err
+	}
+	if opened, err := b.opensOnHover(ctx, target); opened || err != nil {
+		return protocols.Changed, err
+	}
+	held := slices.Concat(s.chords...)
+	events := slices.Concat(held.Press(), slices.Repeat(clickOf(s.code), max(s.Count, 1)), held.Release())
+	return b.perform(ctx, target.window, settle.Action, func() error { return b.Screen.Input(ctx, events...) })
+}
+
+func clickOf(code input.ButtonCode) []input.Event {
+	return []input.Event{input.Button{Code: code, Down: true}, input.Button{Code: code}}
+}
+
+// opensOnHover moves the pointer to a spot, and reports whether that alone opened
+// its menu, as it does in a menu bar. A click would close it again.
+func (b *batch) opensOnHover(ctx context.Context, s spot) (bool, error) {
+	if err := b.hover(ctx, s); err != nil || s.element == nil || s.element.Role != "menuitem" {
+		return false, err
+	}
+	now := b.view.Same(s.element)
+	return now != nil && len(s.element.Children) == 0 && len(now.Children) > 0, nil
+}
+
+// activate stands in for a click that the pointer cannot make.
+func (b *batch) activate(ctx context.Context, far *unreachable) (protocols.Outcome, error) {
+	e := far.element
+	if err := enabled(e); err != nil {
+		return "", err
+	}
+	outcome, err := b.perform(ctx, e.Window, settle.Action, func() error {
+		if bridge, err := b.Bridge(); err != nil || bridge.Activate(ctx, e.BridgeID()) != nil {
+			return far
+		}
+		return nil
+	})
+	if err == nil {
+		b.note("%s is out of the pointer's reach, and was activated through its accessibility action.", e)
+	}
+	return outcome, err
+}
+
+// clickOn is a plain click on an element in view.
+func (b *batch) clickOn(ctx context.Context, e *outline.Element) (protocols.Outcome, error) {
+	s, err := b.spotOf(e)
+	if err != nil {
+		return "", err
+	}
+	return b.send(ctx, s, clickOf(input.ButtonLeft)...)
+}
+
+func (b *batch) move(ctx context.Context, s step) (protocols.Outcome, error) {
+	target, err := b.aim(ctx, s.on)
+	if err != nil {
+		return "", err
+	}
+	if err := b.ready(ctx, target.window); err != nil {
+		return "", err
+	}
+	return b.perform(ctx, target.window, settle.Action, func() error { return b.Screen.Input(ctx, input.Motion{To: target.at}) })
+}
+
+// button presses or releases, at a target or where the pointer is.
+func (b *batch) button(ctx context.Context, s step) (protocols.Outcome, error) {
+	if s.On == "" {
+		s.on = outline.Target{Point: &b.view.Scene.Pointer}
+	}
+	target, err := b.aim(ctx, s.on)
+	if err != nil {
+		return "", err
+	}
+	return b.send(ctx, target, input.Button{Code: s.code, Down: s.Do == "down"})
+}
+
+func (b *batch) scroll(ctx context.Context, s step) (protocols.Outcome, error) {
+	if s.On == "" {
+		centre := geom.Centre(b.view.Screen())
+		if w := b.view.FocusedWindow(); w != nil {
+			centre = geom.Centre(w.Box.Intersect(b.view.Screen()))
+		}
+		s.on = outline.Target{Point: &centre}
+	}
+	before := b.view
+	target, err := b.aim(ctx, s.on)
+	switch {
+	case err != nil:
+		return "", err
+	case s.DX != 0 || s.DY != 0:
+		return b.send(ctx, target, input.Scroll{DX: s.DX, DY: s.DY})
+	case b.view == before:
+		return protocols.NoEffect, nil
+	}
+	return protocols.Changed, nil
+}
+
+func (b *batch) drag(ctx context.Context, s step) (protocols.Outcome, error) {
+	if _, err := b.aim(ctx, s.to); err != nil { // so that nothing is pressed for a bad end
+		return "", err
+	}
+	from, err := b.aimAtLive(ctx, s.on)
+	if err != nil {
+		return "", err
+	}
+	if err := b.hover(ctx, from); err != nil {
+		return "", err
+	}
+	before := b.view
+	to, err := b.aim(ctx, s.to)
+	if err != nil {
+		return "", err
+	}
+	if b.view != before {
+		return "", protocols.Errorf(protocols.NotFound, "%s and %s are not in view together; use down, scroll and up", s.on, s.to)
+	}
+	return b.perform(ctx, from.window, settle.Action, func() error { return b.dragBetween(ctx, from, to.at, s.code) })
+}
+
+// dragBetween moves in strides, each read before the next: toolkits merge
+// motion, and start a drag only after some.
+func (b *batch) dragBetween(ctx context.Context, from spot, to image.Point, code input.ButtonCode) (err error) {
+	const strides = 12
+	defer func() {
+		if err != nil {
+			b.Screen.ReleaseAll(true)
+		}
+	}()
+	events := []input.Event{input.Button{Code: code, Down: true}}
+	for i := 1; i <= strides; i++ {
+		events = append(events, input.Motion{To: from.at.Add(to.Sub(from.at).Mul(i).Div(strides))})
+	}
+	for _, event := range append(events, input.Button{Code: code}) {
+		if err := b.ready(ctx, from.window); err != nil {
+			return err
+		}
+		if err := b.Screen.Input(ctx, event); err != nil {
+			return err
+		}
+	}
+	return nil
+}

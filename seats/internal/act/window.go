@@ -1,0 +1,69 @@
+package act
+
+import (
+	"context"
+
+	"usher/internal/geom"
+	"usher/protocols"
+	"usher/seats/internal/desktop"
+	"usher/seats/internal/outline"
+	"usher/seats/internal/settle"
+)
+
+func (b *batch) window(ctx context.Context, s step) (protocols.Outcome, error) {
+	w, err := b.windowFor(ctx, s)
+	if err != nil {
+		return "", err
+	}
+	return b.perform(ctx, w, settle.Action, func() error {
+		switch s.State {
+		case "focus":
+			return b.Screen.Focus(w.ID)
+		case "close":
+			return b.Screen.CloseWindow(w.ID)
+		case "maximize", "restore":
+			return b.Screen.Maximize(w.ID, s.State == "maximize")
+		}
+		return b.Screen.Place(w.ID, geom.XYWH(s.Box[0], s.Box[1], s.Box[2], s.Box[3]))
+	})
+}
+
+// windowFor returns the window that a target names or lies in, or else the
+// focused one.
+func (b *batch) windowFor(ctx context.Context, s step) (*outline.Window, error) {
+	if s.On == "" {
+		return b.keyboard(ctx)
+	}
+	t := s.on
+	if t.Role == "" && t.Name != "" {
+		t.Role = "window"
+	}
+	e, err := b.pick(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	return e.Window, nil
+}
+
+// useClipboard sets the clipboard's text, or reads it.
+func (b *batch) useClipboard(ctx context.Context, s step) (protocols.Outcome, error) {
+	if s.Text != nil {
+		return protocols.Changed, explain(b.Screen.SetClipboard(*s.Text))
+	}
+	limited, cancel := context.WithTimeout(ctx, desktop.HungAfter)
+	defer cancel()
+	text, err := b.Screen.Clipboard(limited)
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
+		return "", errHung
+	} else if err != nil {
+		return "", explain(err)
+	}
+	b.result.Clipboard = &text
+	const shown = 16_000
+	if runes := []rune(text); len(runes) > shown {
+		b.note("The clipboard holds %d characters, which start: %s", len(runes), outline.Quote(string(runes[:shown])))
+	} else {
+		b.note("The clipboard holds: %s", outline.Quote(text))
+	}
+	return protocols.NoEffect, nil
+}

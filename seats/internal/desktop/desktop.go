@@ -1,0 +1,170 @@
+// Package desktop is the running part of a seat: its screen, its sandbox and the
+// bridge to its applications' trees. Only the screen is there from the start;
+// the sandbox starts with the first command.
+package desktop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	atspi "usher/atspi-bridge"
+	"usher/compositor"
+	"usher/sandbox"
+	"usher/seats/internal/outline"
+	"usher/seats/internal/output"
+	"usher/seats/internal/settle"
+)
+
+// Options describe a desktop.
+type Options struct {
+	Size image.Point
+	// Sandbox gives the seat's own part of the sandbox's options, at each start.
+	Sandbox func() (sandbox.Options, error)
+	// LastRef is above every ref of the seat's earlier lives. SaveRefs raises it.
+	LastRef  int
+	SaveRefs func(last int) error
+}
+
+// Desktop is safe for concurrent use.
+type Desktop struct {
+	Screen *compositor.Seat
+	Motion settle.Watcher
+	Refs   *outline.Refs
+	// Log has the output of the programs that run in the background.
+	Log output.Log
+
+	options Options
+
+	starting sync.Mutex // held while a session starts or ends
+	closed   bool
+	session  atomic.Pointer[session]
+
+	looking sync.Mutex // orders looks, and guards options.LastRef
+}
+
+// session is one life of the sandbox.
+type session struct {
+	sandbox *sandbox.Sandbox
+	bridge  *atspi.Bridge
+}
+
+// New returns a desktop with an empty screen.
+func New(o Options) *Desktop {
+	d := &Desktop{Screen: compositor.New(compositor.Options{Size: o.Size}), Refs: outline.NewRefs(o.LastRef), options: o}
+	d.Screen.Watch(func(c compositor.Change) { d.Motion.Note(c.Damage, c.Layout) })
+	return d
+}
+
+// Running reports whether the sandbox is up.
+func (d *Desktop) Running() bool { return d.running() != nil }
+
+func (d *Desktop) running() *session {
+	s := d.session.Load()
+	if s == nil {
+		return nil
+	}
+	select {
+	case <-s.sandbox.Done():
+		return nil
+	default:
+		return s
+	}
+}
+
+// Run starts a program in the sandbox, and the sandbox first if it is not up.
+// It closes the files for the program's output.
+func (d *Desktop) Run(ctx context.Context, argv []string, stdout, stderr *os.File) (*sandbox.Process, error) {
+	defer stdout.Close()
+	defer stderr.Close()
+	s, err := d.start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.sandbox.Run(ctx, sandbox.Command{Argv: argv, Files: []*os.File{nil, stdout, stderr}})
+}
+
+// Bridge returns the bridge to the applications' trees.
+func (d *Desktop) Bridge() (*atspi.Bridge, error) {
+	if s := d.running(); s != nil {
+		return s.bridge, nil
+	}
+	return nil, errors.New("the seat's sandbox has ended")
+}
+
+func (d *Desktop) start(ctx context.Context) (*session, error) {
+	d.starting.Lock()
+	defer d.starting.Unlock()
+	if d.closed {
+		return nil, compositor.ErrClosed
+	}
+	if s := d.running(); s != nil {
+		return s, nil
+	}
+	d.endSession()
+	options, err := d.options.Sandbox()
+	if err != nil {
+		return nil, err
+	}
+	options.Env, options.Files = append(environment(), options.Env...), settings()
+	box, err := sandbox.Start(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("the seat's sandbox does not start, and `usher doctor` may say why: %w", err)
+	}
+	s, err := d.connect(box)
+	if err != nil {
+		return nil, errors.Join(err, box.Close())
+	}
+	d.session.Store(s)
+	return s, nil
+}
+
+// connect gives a new sandbox its Wayland socket and its bus.
+func (d *Desktop) connect(box *sandbox.Sandbox) (*session, error) {
+	wayland, err := box.Listen(sandbox.RuntimeDir + "/" + waylandDisplay)
+	if err != nil {
+		return nil, err
+	}
+	d.Screen.Serve(wayland)
+	go func() {
+		<-box.Done()
+		_ = wayland.Close()
+	}()
+	bus, err := box.Listen(atspi.BusPath)
+	if err != nil {
+		return nil, err
+	}
+	bridge, err := atspi.New(atspi.Options{
+		Listener: bus,
+		Self:     sandbox.Self,
+		Run: func(ctx context.Context, path string, argv []string, socket *os.File) (atspi.Process, error) {
+			pipe, err := output.NewPipe(d.Log.Writer("accessibility"))
+			if err != nil {
+				return nil, err
+			}
+			defer pipe.In.Close()
+			return box.Run(ctx, sandbox.Command{Path: path, Argv: argv, Files: []*os.File{nil, nil, pipe.In, socket}})
+		},
+	})
+	return &session{sandbox: box, bridge: bridge}, err
+}
+
+func (d *Desktop) endSession() {
+	if s := d.session.Swap(nil); s != nil {
+		_ = s.sandbox.Close() // it has ended, whatever its status
+		s.bridge.Close()
+	}
+}
+
+// Close ends every program of the seat.
+func (d *Desktop) Close() {
+	d.starting.Lock()
+	defer d.starting.Unlock()
+	d.closed = true
+	d.endSession()
+	d.Screen.Close()
+}

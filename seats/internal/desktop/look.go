@@ -1,0 +1,74 @@
+package desktop
+
+import (
+	"context"
+	"fmt"
+
+	atspi "usher/atspi-bridge"
+	"usher/compositor"
+	"usher/seats/internal/outline"
+)
+
+// refBlock is how many refs are set aside with one write to the disk.
+const refBlock = 1000
+
+// Look returns what the screen shows now.
+func (d *Desktop) Look(ctx context.Context) (*outline.View, error) { return d.look(ctx, false) }
+
+// Search returns a view in which to look for a target: the given one, unless a
+// better match may be scrolled out of it.
+func (d *Desktop) Search(ctx context.Context, v *outline.View, t outline.Target) (*outline.View, error) {
+	if !v.MayHide(t) {
+		return v, nil
+	}
+	return d.look(ctx, true)
+}
+
+func (d *Desktop) look(ctx context.Context, deep bool) (*outline.View, error) {
+	d.looking.Lock()
+	defer d.looking.Unlock()
+	scene, trees, trouble := d.read(ctx, deep)
+	if trouble != nil && ctx.Err() == nil { // a helper that has died is replaced at the second try
+		scene, trees, trouble = d.read(ctx, deep)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if trouble != nil {
+		trees = make([]atspi.Tree, len(scene.Windows))
+	}
+	view := outline.Build(scene, trees, d.Refs)
+	view.Trouble = trouble
+	if last := d.Refs.Last(); last > d.options.LastRef {
+		next := (last/refBlock + 1) * refBlock
+		if err := d.options.SaveRefs(next); err != nil {
+			return nil, fmt.Errorf("save the seat's record: %w", err)
+		}
+		d.options.LastRef = next
+	}
+	return view, nil
+}
+
+func (d *Desktop) read(ctx context.Context, deep bool) (compositor.Scene, []atspi.Tree, error) {
+	request := atspi.Request{Damage: d.Motion.TakeDamage(), Deep: deep}
+	scene := d.Screen.Scene()
+	s := d.running()
+	if s == nil || len(scene.Windows) == 0 {
+		return scene, make([]atspi.Tree, len(scene.Windows)), nil
+	}
+	for _, w := range scene.Windows {
+		window := atspi.Window{PID: s.sandbox.InnerPID(w.PID), Title: w.Title}
+		for _, l := range w.Layers {
+			layer := atspi.Layer{ID: uint64(l.ID), Box: l.Box, Surface: l.Surface}
+			switch l.Kind {
+			case compositor.LayerMain:
+				window.Main = layer
+			case compositor.LayerPopup:
+				window.Popups = append(window.Popups, layer)
+			}
+		}
+		request.Windows = append(request.Windows, window)
+	}
+	trees, err := s.bridge.Read(ctx, request)
+	return scene, trees, err
+}

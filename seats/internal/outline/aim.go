@@ -1,0 +1,167 @@
+package outline
+
+import (
+	"image"
+	"slices"
+
+	atspi "usher/atspi-bridge"
+	"usher/compositor"
+	"usher/internal/geom"
+	"usher/protocols"
+)
+
+// Aim returns a pixel of e that nothing covers, its centre if that is one.
+func (v *View) Aim(e *Element) (image.Point, error) {
+	if blocker := v.blocker(e); blocker != nil {
+		return image.Point{}, covered(e, blocker)
+	}
+	free := geom.RegionOf(e.Box.Intersect(v.Screen()))
+	if len(free) == 0 {
+		return image.Point{}, protocols.Errorf(protocols.NotFound, "%s is off the screen; move or maximize its window", e)
+	}
+	for _, c := range v.covers(e) {
+		if free = free.Subtract(c.box); len(free) == 0 {
+			return image.Point{}, covered(e, c.by)
+		}
+	}
+	// A click on a row is not meant for the switch in it.
+	own := free
+	for _, child := range e.Children {
+		if child.Layer == e.Layer && isControl(child) {
+			own = own.Subtract(child.Box.Inset(-controlPadding))
+		}
+	}
+	if len(own) > 0 && e.Role != "combobox" {
+		free = own
+	}
+	if centre := geom.Centre(e.Box); free.Contains(centre) {
+		return centre, nil
+	}
+	return geom.Centre(slices.MaxFunc(free, func(a, b image.Rectangle) int { return geom.Area(a) - geom.Area(b) })), nil
+}
+
+// AimWheel returns the pixel at which the wheel scrolls toward e, which is out
+// of view.
+func (v *View) AimWheel(e *Element) (image.Point, error) {
+	view := *e
+	view.Box, view.Children = geom.XYWH(e.Away.Wheel.X, e.Away.Wheel.Y, 1, 1), nil
+	return v.Aim(&view)
+}
+
+// controlPadding is how far a control may take clicks beyond its box, which in
+// GTK 4 leaves out the padding.
+const controlPadding = 10
+
+func isControl(e *Element) bool {
+	return slices.Contains([]string{"button", "checkbox", "radio", "switch", "link", "combobox", "slider"}, e.Role)
+}
+
+// cover is a part of the screen that lies over an element.
+type cover struct {
+	box image.Rectangle
+	by  *Element
+}
+
+func (v *View) covers(e *Element) []cover {
+	var covers []cover
+	above := false
+	for _, w := range v.Windows {
+		for _, layer := range w.Layers {
+			if above && (w != e.Window || layer.Kind == compositor.LayerPopup) {
+				for _, box := range layer.Input {
+					covers = append(covers, cover{box, w.ownerOf(layer.ID)})
+				}
+			}
+			above = above || (w == e.Window && uint64(layer.ID) == e.Layer)
+		}
+	}
+	return covers
+}
+
+// hostLayer returns the layer whose elements are drawn on a layer: a subsurface
+// has none of its own.
+func (w *Window) hostLayer(id compositor.ID) compositor.ID {
+	host := w.ID
+	for _, layer := range w.Layers {
+		if layer.Kind != compositor.LayerSub {
+			host = layer.ID
+		}
+		if layer.ID == id {
+			break
+		}
+	}
+	return host
+}
+
+// ownerOf returns the element that stands for a layer: the window, the popup,
+// or what the popup's items hang from.
+func (w *Window) ownerOf(id compositor.ID) *Element {
+	for e := range w.Root.All() {
+		switch {
+		case e.Layer != uint64(id):
+		case e.Parent == nil, len(e.Children) > 0 && e.Role != "menuitem":
+			return e
+		default:
+			return e.Parent
+		}
+	}
+	return w.Root
+}
+
+// blocker returns what would swallow a click on e even where it does not lie
+// over e: a modal dialog, or an open menu or popover. It is nil if nothing would.
+func (v *View) blocker(e *Element) *Element {
+	w := e.Window
+	for _, other := range slices.Backward(v.Windows) {
+		if other == w {
+			break
+		}
+		if other.PID == w.PID && other.Root.States.Has(atspi.Modal) {
+			return other.Root
+		}
+	}
+	if e == w.Root || e.Layer != uint64(w.ID) {
+		return nil
+	}
+	for _, layer := range w.Layers {
+		if !layer.Grab {
+			continue
+		}
+		// The bar that a menu came from stays alive, and its opener closes it.
+		if owner := w.ownerOf(layer.ID); e.Role != "menuitem" && (owner == w.Root || (e != owner && e != owner.Parent)) {
+			return owner
+		}
+	}
+	for _, popover := range w.Root.Children {
+		if popover.States.Has(atspi.Overlay) && !e.Within(popover) {
+			return popover
+		}
+	}
+	return nil
+}
+
+func covered(e, by *Element) error {
+	cure := "choose from it, or press Escape to close it"
+	what := by.String()
+	switch {
+	case by.Window == e.Window && by.Layer == uint64(by.Window.ID) && !by.States.Has(atspi.Overlay):
+		what = "an open popup of " + what
+	case by.Window == e.Window:
+	case by.States.Has(atspi.Modal):
+		cure = "answer or close that first"
+	default:
+		cure = `close that, or bring this window forward with {"do": "window", "on": "` + e.Window.Root.RefName() + `", "state": "focus"}`
+	}
+	return protocols.Errorf(protocols.Covered, "%s is covered by %s; %s", e, what, cure)
+}
+
+// Animated widens a spot of the screen that keeps changing to the element that
+// it lies in, since the spot may wander within it. sure says that the element is
+// of a kind that moves by itself.
+func (v *View) Animated(spot image.Rectangle) (box image.Rectangle, sure bool) {
+	e := v.At(geom.Centre(spot))
+	if e == nil || e.Parent == nil || len(e.Children) > 0 || e.Text != nil || geom.Area(e.Box) > geom.Area(v.Screen())/20 {
+		return spot, false
+	}
+	return spot.Union(e.Box), e.Role == "progressbar"
+}

@@ -1,0 +1,73 @@
+package output
+
+import (
+	"bytes"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// logSize is how many bytes a Log keeps at least.
+const logSize = 128 << 10
+
+// Log keeps the latest output of the programs that run in the background. It is
+// safe for concurrent use, and the zero value is ready.
+type Log struct {
+	mu      sync.Mutex
+	size    int
+	entries []entry
+}
+
+// entry is output that came from one source in a row.
+type entry struct {
+	source *source
+	text   []byte
+}
+
+type source struct {
+	log  *Log
+	name string
+}
+
+// Writer returns a writer for one program.
+func (l *Log) Writer(name string) io.Writer { return &source{log: l, name: name} }
+
+func (s *source) Write(p []byte) (int, error) {
+	l := s.log
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if n := len(l.entries); n == 0 || l.entries[n-1].source != s {
+		l.entries = append(l.entries, entry{source: s})
+	}
+	last := &l.entries[len(l.entries)-1]
+	l.size -= len(last.text)
+	last.text = appendTail(last.text, p, logSize)
+	l.size += len(last.text)
+	const maxEntries = 2000
+	for l.size-len(l.entries[0].text) >= logSize || len(l.entries) > maxEntries {
+		l.size -= len(l.entries[0].text)
+		l.entries[0] = entry{}
+		l.entries = l.entries[1:]
+	}
+	return len(p), nil
+}
+
+// Line is a line of output, and the program that wrote it.
+type Line struct{ Source, Text string }
+
+// Lines returns the lines that contain query, whatever its case, oldest first.
+func (l *Log) Lines(query string) []Line {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var lines []Line
+	for _, e := range l.entries {
+		for text := range bytes.Lines(e.text) {
+			lines = append(lines, Line{e.source.name, strings.TrimRight(valid(text), "\r\n")})
+		}
+	}
+	query = strings.ToLower(query)
+	return slices.DeleteFunc(lines, func(line Line) bool {
+		return line.Text == "" || !strings.Contains(strings.ToLower(line.Source+": "+line.Text), query)
+	})
+}

@@ -1,0 +1,179 @@
+// Package store keeps seats on disk: a folder for each, named by its id, with a
+// record, a workspace and a home.
+package store
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"usher/protocols"
+)
+
+// version is that of the record's format.
+const version = 1
+
+const (
+	recordName = "seat.json"
+	// doomed ends the name of a folder that is being deleted.
+	doomed = ".purge"
+)
+
+// Record is what is known of a seat when nothing of it runs.
+type Record struct {
+	Version int                   `json:"version"`
+	ID      string                `json:"id"`
+	Owner   int                   `json:"owner"`
+	Created time.Time             `json:"created"`
+	Spec    protocols.SeatRequest `json:"spec"`
+	// UID is the seat's user and group on the host, or 0 if it runs as the daemon's.
+	UID int `json:"uid,omitempty"`
+	// Refs is above every ref that the seat has given out.
+	Refs int `json:"refs,omitempty"`
+	// Removed marks a seat whose files wait for the owner's next seat of that name.
+	Removed bool `json:"removed,omitempty"`
+}
+
+// Store is the folder that holds all seats.
+type Store string
+
+// Load returns every record, and finishes deletions that were cut short.
+func (s Store) Load() ([]Record, error) {
+	if err := os.MkdirAll(string(s), 0o700); err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(string(s))
+	if err != nil {
+		return nil, err
+	}
+	var records []Record
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), doomed) {
+			_ = s.remove(entry.Name()) // the next start tries again
+		} else if r, err := s.read(entry.Name()); err == nil {
+			records = append(records, r)
+		} else if entry.IsDir() && !errors.Is(err, fs.ErrNotExist) { // without a record, it never became a seat
+			return nil, err
+		}
+	}
+	return records, nil
+}
+
+func (s Store) read(id string) (Record, error) {
+	path := filepath.Join(string(s), id, recordName)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return Record{}, err
+	}
+	var r Record
+	err = json.Unmarshal(data, &r)
+	switch {
+	case r.Version > version:
+		return r, fmt.Errorf("%s has format %d, and this Usher reads up to %d; use the newer Usher that wrote it", path, r.Version, version)
+	case err != nil || r.Version < 1 || r.ID != id:
+		return r, fmt.Errorf("%s is damaged; restore it, or move its folder out of %s", path, s)
+	}
+	return r, nil
+}
+
+// NewRecord returns the record of a seat that is yet to be made.
+func NewRecord(owner int, spec protocols.SeatRequest) Record {
+	id := make([]byte, 8)
+	_, _ = rand.Read(id) // it cannot fail
+	return Record{Version: version, ID: hex.EncodeToString(id), Owner: owner, Created: time.Now().UTC().Truncate(time.Second), Spec: spec}
+}
+
+// Workspace returns the folder that the seat sees as /workspace.
+func (s Store) Workspace(id string) string { return filepath.Join(string(s), id, "workspace") }
+
+// Home returns the folder that is the seat's $HOME.
+func (s Store) Home(id string) string { return filepath.Join(string(s), id, "home") }
+
+// Create makes the folders of a new seat, and saves its record.
+func (s Store) Create(r Record) error {
+	for _, dir := range []string{s.Workspace(r.ID), s.Home(r.ID)} {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+		if r.UID == 0 {
+			continue
+		}
+		if err := os.Chown(dir, r.UID, r.UID); err != nil {
+			return errors.Join(fmt.Errorf("give the seat a user of its own (in a container with few UIDs, run Usher as an ordinary user): %w", err), s.Purge(r.ID))
+		}
+	}
+	return errors.Join(s.Save(r), syncPath(string(s)))
+}
+
+// Save replaces a seat's record, all at once.
+func (s Store) Save(r Record) error {
+	data, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(string(s), r.ID, recordName)
+	if err := os.WriteFile(path+".new", append(data, '\n'), 0o600); err != nil {
+		return err
+	}
+	if err := syncPath(path + ".new"); err != nil {
+		return err
+	}
+	if err := os.Rename(path+".new", path); err != nil {
+		return err
+	}
+	return syncPath(filepath.Dir(path))
+}
+
+func syncPath(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+// Purge deletes a seat and its files. Nothing of the seat may be running.
+func (s Store) Purge(id string) error {
+	dir := filepath.Join(string(s), id)
+	if err := os.Rename(dir, dir+doomed); err != nil {
+		return err
+	}
+	return s.remove(id + doomed)
+}
+
+func (s Store) remove(name string) error {
+	root, err := os.OpenRoot(string(s))
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if root.RemoveAll(name) == nil {
+		return nil
+	}
+	unlock(root, name)
+	return root.RemoveAll(name)
+}
+
+// unlock makes a folder and those in it writable, as those of a Go module cache
+// are not. What it cannot mend, the removal reports.
+func unlock(parent *os.Root, name string) {
+	_ = parent.Chmod(name, 0o700)
+	dir, err := parent.OpenRoot(name)
+	if err != nil {
+		return
+	}
+	defer dir.Close()
+	entries, _ := fs.ReadDir(dir.FS(), ".")
+	for _, entry := range entries {
+		if entry.IsDir() {
+			unlock(dir, entry.Name())
+		}
+	}
+}

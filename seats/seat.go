@@ -1,0 +1,123 @@
+package seats
+
+import (
+	"context"
+	"image"
+	"sync"
+
+	"usher/protocols"
+	"usher/sandbox"
+	"usher/seats/internal/desktop"
+	"usher/seats/internal/outline"
+	"usher/seats/internal/store"
+)
+
+// Seat is one agent's desktop. Its methods are safe for concurrent use.
+type Seat struct {
+	manager    *Manager
+	id, name   string
+	owner, uid int
+	desktop    *desktop.Desktop
+
+	// life ends when the seat closes, and with it every call.
+	life  context.Context
+	end   context.CancelFunc
+	calls sync.WaitGroup
+	// turn is held by the one call that may change the seat.
+	turn chan struct{}
+
+	mu      sync.Mutex
+	record  store.Record
+	running map[string]chan struct{} // calls with an id; closed when each is over
+	// shown is the screen as the last whole reply told it, and shownTo that
+	// reply's run.
+	shown   *outline.View
+	shownTo string
+}
+
+func newSeat(m *Manager, r store.Record) *Seat {
+	s := &Seat{
+		manager: m, id: r.ID, name: r.Spec.Name, owner: r.Owner, uid: r.UID, record: r,
+		turn: make(chan struct{}, 1), running: map[string]chan struct{}{},
+	}
+	s.life, s.end = context.WithCancel(context.Background())
+	s.desktop = desktop.New(desktop.Options{
+		Size:     image.Pt(r.Spec.Size[0], r.Spec.Size[1]),
+		Sandbox:  s.sandboxOptions,
+		LastRef:  r.Refs,
+		SaveRefs: s.saveRefs,
+	})
+	return s
+}
+
+// Info describes the seat.
+func (s *Seat) Info() protocols.Seat {
+	r := s.currentRecord()
+	return protocols.Seat{
+		ID: r.ID, Name: r.Spec.Name, Size: r.Spec.Size, Mounts: r.Spec.Mounts, Created: r.Created,
+		Running: s.desktop.Running(), Windows: len(s.desktop.Screen.Scene().Windows),
+	}
+}
+
+func (s *Seat) currentRecord() store.Record {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.record
+}
+
+func (s *Seat) sandboxOptions() (sandbox.Options, error) {
+	r, files := s.currentRecord(), s.manager.store
+	o := sandbox.Options{
+		Workspace: files.Workspace(r.ID), Home: files.Home(r.ID),
+		Mounts: r.Spec.Mounts, Hide: s.manager.hidden(), Env: environment(r.Spec),
+	}
+	if r.UID != 0 {
+		o.Identity = &sandbox.Identity{UID: r.UID, GID: r.UID}
+	}
+	return o, files.CheckIdentity(r)
+}
+
+func (s *Seat) saveRefs(last int) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.record.Refs = last
+	return s.manager.store.Save(s.record)
+}
+
+// show notes that a run has been told all of a view, and returns the one that it
+// was told before, or nil.
+func (s *Seat) show(run string, v *outline.View) *outline.View {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	last := s.shown
+	if s.shownTo != run {
+		last = nil
+	}
+	s.shown, s.shownTo = v, run
+	return last
+}
+
+// begin ties a call to the seat's life. The caller must call done.
+func (s *Seat) begin(ctx context.Context) (_ context.Context, done func(), err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.life.Err() != nil {
+		return nil, nil, errClosed
+	}
+	s.calls.Add(1)
+	ctx, cancel := context.WithCancel(ctx)
+	unhook := context.AfterFunc(s.life, cancel)
+	return ctx, func() {
+		unhook()
+		cancel()
+		s.calls.Done()
+	}, nil
+}
+
+func (s *Seat) close() {
+	s.mu.Lock()
+	s.end()
+	s.mu.Unlock()
+	s.desktop.Close()
+	s.calls.Wait()
+}

@@ -1,0 +1,176 @@
+package seats
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"slices"
+	"strings"
+
+	"usher/internal/geom"
+	"usher/internal/suggest"
+	"usher/protocols"
+	"usher/seats/internal/outline"
+	"usher/seats/internal/picture"
+)
+
+// See reads the seat's screen, log or inbox. It never waits for another call.
+func (s *Seat) See(ctx context.Context, c Caller, r protocols.SeeRequest) (protocols.SeeReply, error) {
+	k := call[protocols.SeeReply]{tool: "see", access: reads, args: r}
+	switch r.What {
+	case "", "screen":
+		look, err := s.checkLook(r)
+		if err != nil {
+			return protocols.SeeReply{}, err
+		}
+		k.do = func(ctx context.Context) (protocols.SeeReply, error) { return s.seeScreen(ctx, c, look) }
+	case "log":
+		k.do = func(context.Context) (protocols.SeeReply, error) { return textReply(s.logText(r.Query)), nil }
+	case "inbox":
+		k.do = func(context.Context) (protocols.SeeReply, error) {
+			text, err := s.inboxText(r.Query)
+			return textReply(text), err
+		}
+	default:
+		return protocols.SeeReply{}, badRequest("%s", suggest.Unknown(`value of "what"`, r.What, []string{"screen", "log", "inbox"}))
+	}
+	if r.What != "" && r.What != "screen" && (r.Find != "" || r.Image || r.Marks || r.Region != nil) {
+		return protocols.SeeReply{}, badRequest(`"find", "image", "marks" and "region" are for the screen; narrow the %s with "query"`, r.What)
+	}
+	return k.through(ctx, s, c)
+}
+
+func textReply(text string) protocols.SeeReply {
+	return protocols.SeeReply{Text: text, Windows: []protocols.Window{}, Nodes: []protocols.Node{}}
+}
+
+// look is a checked request for the screen.
+type look struct {
+	protocols.SeeRequest
+	target outline.Target
+	region image.Rectangle
+}
+
+func (s *Seat) checkLook(r protocols.SeeRequest) (l look, err error) {
+	size := s.currentRecord().Spec.Size
+	l = look{SeeRequest: r, region: geom.XYWH(0, 0, size[0], size[1])}
+	if r.Query != "" {
+		return l, badRequest(`"query" is for the log and the inbox; search the screen with "find"`)
+	}
+	if r.Find != "" {
+		if l.target, err = outline.ParseTarget(r.Find); err != nil {
+			return l, badRequest("%v", err)
+		}
+	}
+	if b := r.Region; b != nil {
+		if l.region = l.region.Intersect(geom.XYWH(b[0], b[1], b[2], b[3])); l.region.Empty() {
+			return l, badRequest(`"region" is [x, y, width, height], and %v has no pixel of the %dx%d screen`, *b, size[0], size[1])
+		}
+	}
+	return l, nil
+}
+
+func (s *Seat) seeScreen(ctx context.Context, c Caller, l look) (protocols.SeeReply, error) {
+	defer s.desktop.Wake(ctx)()
+	view, err := s.viewFor(ctx, l)
+	if err != nil {
+		return protocols.SeeReply{}, err
+	}
+	page, text, err := s.page(view, l)
+	if err != nil {
+		return protocols.SeeReply{}, err
+	}
+	reply := protocols.SeeReply{Text: text, Windows: view.WindowList(), Nodes: page.Nodes()}
+	if l.Tree != nil && !*l.Tree {
+		reply.Text, reply.Nodes = view.Titles(), []protocols.Node{}
+	} else if l.Find == "" && l.Region == nil {
+		s.show(c.Run, view)
+	}
+	if l.Image || l.Marks {
+		var marks []picture.Mark
+		if l.Marks {
+			marks = marksOf(view, page)
+		}
+		reply.Image = s.screenshot(l.region, marks)
+		if l.region != view.Screen() {
+			reply.Text += fmt.Sprintf("\nThe image is the %dx%d pixels from %d,%d of the screen; add that to a point in it.",
+				l.region.Dx(), l.region.Dy(), l.region.Min.X, l.region.Min.Y)
+		}
+	}
+	reply.Text += view.Warning()
+	return reply, nil
+}
+
+func (s *Seat) viewFor(ctx context.Context, l look) (*outline.View, error) {
+	view, err := s.desktop.Look(ctx)
+	if err != nil || l.Find == "" {
+		return view, err
+	}
+	return s.desktop.Search(ctx, view, l.target)
+}
+
+// page returns the lines that a look asks for.
+func (s *Seat) page(view *outline.View, l look) (*outline.Page, string, error) {
+	if l.Find == "" {
+		if page := view.Outline(l.region); len(view.Windows) > 0 {
+			return page, page.String(), nil
+		}
+		return &outline.Page{}, view.Text(), nil
+	}
+	matches := view.Find(l.target)
+	if len(matches) == 0 && l.target.Ref != 0 {
+		return nil, "", s.desktop.Refs.Miss(l.target.Ref, view)
+	}
+	if l.Region != nil {
+		matches = slices.DeleteFunc(matches, func(e *outline.Element) bool { return !e.Box.Overlaps(l.region) })
+	}
+	if len(matches) == 0 {
+		return nil, "", view.NotFound(l.target)
+	}
+	page := outline.Excerpt(matches)
+	return page, page.String(), nil
+}
+
+// marksOf marks the elements of a page that a click could reach, and not what
+// only holds or names them.
+func marksOf(view *outline.View, page *outline.Page) []picture.Mark {
+	var marks []picture.Mark
+	for _, e := range page.Elements {
+		holds := e.Parent == nil || (len(e.Children) > 0 && e.Role != "combobox" && e.Role != "menuitem")
+		if _, err := view.Aim(e); err == nil && !holds && (e.Role != "text" || len(page.Elements) == 1) {
+			marks = append(marks, picture.Mark{Box: e.Box, Label: e.RefName()})
+		}
+	}
+	return marks
+}
+
+func (s *Seat) screenshot(region image.Rectangle, marks []picture.Mark) *protocols.Image {
+	pixels := s.desktop.Screen.Screenshot(region)
+	picture.DrawMarks(pixels, marks)
+	return &protocols.Image{
+		MIME: "image/png", Data: picture.PNG(pixels), Width: region.Dx(), Height: region.Dy(),
+		Origin: [2]int{region.Min.X, region.Min.Y}, Scale: 1,
+	}
+}
+
+// logText returns the latest lines that the seat's programs printed.
+func (s *Seat) logText(query string) string {
+	const size, lineSize = 16 << 10, 1000
+	lines := s.desktop.Log.Lines(query)
+	if len(lines) == 0 && query != "" {
+		return "No line of the log has that text."
+	} else if len(lines) == 0 {
+		return "The seat's programs have printed nothing."
+	}
+	var shown []string
+	for total := 0; len(lines) > 0 && total < size; lines = lines[:len(lines)-1] {
+		line := lines[len(lines)-1]
+		shown = append(shown, outline.Escape(fmt.Sprintf("[%.40s] %.*s", line.Source, lineSize, line.Text)))
+		total += len(shown[len(shown)-1])
+	}
+	if len(lines) > 0 {
+		shown = append(shown, fmt.Sprintf("(%s left out)", outline.Count(len(lines), "earlier line")))
+	}
+	slices.Reverse(shown)
+	return strings.Join(shown, "\n")
+}
