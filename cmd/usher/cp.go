@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -92,18 +91,21 @@ func (a *app) copyIn(ctx context.Context, seat *client.Seat, source, dest string
 		return copied{}, seat.Upload(ctx, dest, a.stdin)
 	}
 	info, err := seat.Stat(ctx, dest)
-	switch {
-	case err != nil:
+	if err != nil {
 		return copied{}, err
-	case isContents(source):
-		return a.upload(ctx, seat, upload{source: source, dir: dest})
-	case info.Dir || isContents(dest) || strings.HasSuffix(dest, "/"):
-		return a.upload(ctx, seat, upload{source: source, dir: dest, name: filepath.Base(source)})
 	}
-	return a.upload(ctx, seat, upload{source: source, dir: path.Dir(dest), name: path.Base(dest)})
+	dir, name := destination(source, dest, info.Dir)
+	if target := path.Join(dir, name); isFolder(source) && isSeatFile(ctx, seat, target) {
+		return copied{}, errFolderOverFile(target)
+	}
+	return a.upload(ctx, seat, upload{source: source, dir: dir, name: name})
 }
 
 func (a *app) copyOut(ctx context.Context, seat *client.Seat, source, dest string) (done copied, err error) {
+	info, err := seat.Stat(ctx, source)
+	if err != nil {
+		return done, err
+	}
 	stream, err := seat.Download(ctx, source)
 	if err != nil {
 		return done, err
@@ -113,17 +115,14 @@ func (a *app) copyOut(ctx context.Context, seat *client.Seat, source, dest strin
 		_, err := io.Copy(a.stdout, stream)
 		return done, err
 	}
-	var name string
-	if isContents(source) || isFolder(dest) || strings.HasSuffix(dest, "/") {
-		err = os.MkdirAll(dest, 0o777)
-	} else {
-		err = checkReplaceable(dest)
-		dest, name = filepath.Dir(dest), filepath.Base(dest)
-	}
-	if err != nil {
+	dir, name := destination(source, dest, isFolder(dest))
+	if err := checkReplaceable(filepath.Join(dir, name), info.Dir); err != nil {
 		return done, err
 	}
-	root, err := os.OpenRoot(dest)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return done, err
+	}
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return done, err
 	}
@@ -136,21 +135,51 @@ func (a *app) copyOut(ctx context.Context, seat *client.Seat, source, dest strin
 	return done, err
 }
 
+// destination returns the folder that a copy goes into, and its name there. A
+// copy of a folder's contents has no name.
+func destination(source, dest string, destIsFolder bool) (dir, name string) {
+	switch {
+	case isContents(source):
+		return dest, ""
+	case destIsFolder || isContents(dest) || strings.HasSuffix(dest, "/"):
+		return dest, path.Base(source)
+	}
+	return path.Dir(dest), path.Base(dest)
+}
+
 // isContents says whether a path stands for what is in a folder, and not for the folder.
 func isContents(name string) bool {
 	base := path.Base(name)
 	return base == "." || base == ".." || base == "/"
 }
 
-// checkReplaceable refuses a destination such as /dev/null or /dev/stdout. A
-// copy takes the place of what is there, and does not write into it.
-func checkReplaceable(dest string) error {
-	info, err := os.Stat(dest)
-	if err != nil {
+// checkReplaceable refuses what a copy must not take the place of. It does not
+// write into what is there, so that includes /dev/null and /dev/stdout.
+func checkReplaceable(target string, byFolder bool) error {
+	info, err := os.Stat(target)
+	switch {
+	case err != nil || info.IsDir():
 		return nil
-	}
-	if !info.Mode().IsRegular() || filepath.Dir(dest) == "/dev" {
-		return errors.New(dest + " is not a plain file; to read a file, use: usher cp SEAT:FILE - | tar -xO")
+	case byFolder:
+		return errFolderOverFile(target)
+	case !info.Mode().IsRegular() || filepath.Dir(target) == "/dev":
+		return fmt.Errorf("%s is not a plain file; to read a file, use: usher cp SEAT:FILE - | tar -xO", target)
 	}
 	return nil
+}
+
+// isSeatFile says whether something other than a folder is at a path of the seat.
+func isSeatFile(ctx context.Context, seat *client.Seat, name string) bool {
+	if info, err := seat.Stat(ctx, name); err != nil || info.Dir {
+		return false
+	}
+	stream, err := seat.Download(ctx, name)
+	if err == nil {
+		_ = stream.Close()
+	}
+	return err == nil
+}
+
+func errFolderOverFile(target string) error {
+	return fmt.Errorf("%s is a file, which a folder would replace; remove it, or give another name", target)
 }

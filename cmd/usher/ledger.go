@@ -39,12 +39,7 @@ func ledgerTailCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			rows := [][]string{{"SEQ", "TIME", "SEAT", "RUN", "KIND", "WHAT"}}
-			for _, entry := range entries {
-				seat, what := summarize(entry)
-				rows = append(rows, []string{strconv.FormatInt(entry.Seq, 10), localTime(entry.Time), seat, cmp.Or(entry.Run, "-"), entry.Kind, oneLine(what, 100)})
-			}
-			a.report(entries, table(rows))
+			a.report(entries, ledgerTable(entries))
 			return nil
 		},
 	}
@@ -54,6 +49,19 @@ func ledgerTailCommand(a *app) *cobra.Command {
 	flags.StringVar(&filter.Run, "run", "", "print only those of the run `ID`")
 	flags.Int64Var(&filter.After, "after", 0, "print only those after the entry `SEQ`")
 	return command
+}
+
+func ledgerTable(entries []protocols.LedgerEntry) string {
+	rows := [][]string{{"SEQ", "TIME", "SEAT", "RUN", "KIND", "WHAT"}}
+	names := map[string]string{} // of seats, by id: not every body has one
+	for _, entry := range entries {
+		name, what := summarize(entry)
+		names[entry.Seat] = cmp.Or(name, names[entry.Seat], entry.Seat, "-")
+		rows = append(rows, []string{
+			strconv.FormatInt(entry.Seq, 10), localTime(entry.Time), names[entry.Seat], cmp.Or(entry.Run, "-"), entry.Kind, oneLine(what, 100),
+		})
+	}
+	return table(rows)
 }
 
 // summarize returns the name of an entry's seat, and its body in a few words.
@@ -69,13 +77,12 @@ func summarize(entry protocols.LedgerEntry) (seat, what string) {
 		}
 	}
 	_ = json.Unmarshal(entry.Body, &body) // what does not fit is shown as it is
-	seat = cmp.Or(body.Seat, entry.Seat, "-")
 	if body.Tool == "" {
-		return seat, string(entry.Body)
+		return body.Seat, string(entry.Body)
 	}
 	what = oneLine(describeCall(body.Tool, body.Args), 60)
 	if body.MS == nil {
-		return seat, what
+		return body.Seat, what
 	}
 	end := cmp.Or(body.Reply.Outcome, body.Reply.Status, "done")
 	if body.Error != nil {
@@ -83,7 +90,7 @@ func summarize(entry protocols.LedgerEntry) (seat, what string) {
 	} else if body.Reply.Exit != nil {
 		end = fmt.Sprint("exit ", *body.Reply.Exit)
 	}
-	return seat, fmt.Sprintf("%s → %s, %.0f ms", what, end, *body.MS)
+	return body.Seat, fmt.Sprintf("%s → %s, %.0f ms", what, end, *body.MS)
 }
 
 func ledgerVerifyCommand(a *app) *cobra.Command {

@@ -13,22 +13,35 @@ import (
 
 // useSeat returns the seat that the flags name, and makes it if it is missing or unnamed.
 func (a *app) useSeat(ctx context.Context, c *client.Client, f *seatFlags) (protocols.Seat, error) {
+	seat, err := findSeat(ctx, c, f)
+	if !hasCode(err, protocols.NoSeat) {
+		return seat, err
+	}
+	if seat, err = a.makeSeat(ctx, c, f); hasCode(err, protocols.BadRequest) {
+		// Another command may have made it at the same moment.
+		if theirs, findErr := findSeat(ctx, c, f); findErr == nil {
+			return theirs, nil
+		}
+	}
+	return seat, err
+}
+
+// findSeat returns the seat that the flags name, if it is as they ask.
+func findSeat(ctx context.Context, c *client.Client, f *seatFlags) (protocols.Seat, error) {
 	request, err := f.request()
 	if err != nil {
 		return protocols.Seat{}, err
 	}
-	if f.name != "" {
-		seat, err := c.Seat(f.name).Info(ctx)
-		if flag := f.unmet(request, seat); err == nil && flag != "" {
-			return seat, exitWith(statusUsage, fmt.Errorf(
-				"the seat %s exists, and %s only applies to a new one; leave the flag out, name another seat, or start afresh with `usher seat rm --purge %[1]s`",
-				f.name, flag))
-		}
-		if !hasCode(err, protocols.NoSeat) {
-			return seat, err
-		}
+	if f.name == "" {
+		return protocols.Seat{}, protocols.Errorf(protocols.NoSeat, "no seat is named")
 	}
-	return a.makeSeat(ctx, c, f)
+	seat, err := c.Seat(f.name).Info(ctx)
+	if flag := f.unmet(request, seat); err == nil && flag != "" {
+		err = exitWith(statusUsage, fmt.Errorf(
+			"the seat %s exists, and %s only applies to a new one; leave the flag out, name another seat, or start afresh with `usher seat rm --purge %[1]s`",
+			f.name, flag))
+	}
+	return seat, err
 }
 
 // makeSeat makes a seat and copies --work into it, or else leaves nothing behind.

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
+
+	"usher/internal/daemon"
+	"usher/internal/home"
+)
+
+func init() { register(serveCommand) }
+
+func serveCommand(a *app) *cobra.Command {
+	var detached bool
+	command := &cobra.Command{
+		Use:     "serve",
+		Short:   "Run the daemon in the foreground",
+		GroupID: groupDaemon,
+		Long: `Run the daemon in the foreground, as a service manager or a container wants it. Other commands
+start it in the background by themselves. It stops on SIGTERM, Ctrl-C and usher stop.`,
+		Example: "  USHER_HOME=/srv/usher usher serve",
+		Args:    needs(),
+		RunE: func(command *cobra.Command, _ []string) error {
+			folder, err := home.Find()
+			if err != nil {
+				return err
+			}
+			if folder, err = folder.Make(); err != nil {
+				return err
+			}
+			if err := folder.Isolate(); err != nil {
+				return err
+			}
+			err = daemon.Serve(command.Context(), daemon.Options{Folder: folder, Version: version(), Ready: func(socket string) {
+				if detached {
+					// The starter reads stderr to its end, and has made stdout /dev/null.
+					_ = unix.Dup3(unix.Stdout, unix.Stderr, 0)
+					return
+				}
+				a.report(map[string]any{"pid": os.Getpid(), "socket": socket}, fmt.Sprintf("Listening on %s; the log is %s", socket, folder.Log()))
+			}})
+			if errors.Is(err, home.ErrRunning) {
+				if detached {
+					return nil
+				}
+				return fmt.Errorf("%w for %s; `usher stop` stops it", err, folder)
+			}
+			return err
+		},
+	}
+	command.Flags().BoolVar(&detached, home.DetachFlag, false, "")
+	_ = command.Flags().MarkHidden(home.DetachFlag)
+	return command
+}

@@ -1,0 +1,138 @@
+// Package daemon serves Usher's API: HTTP and JSON on a Unix socket.
+//
+// It decides who may call which route, and turns requests into calls of package
+// seats, the inbox and the ledger. The kernel says who a caller is. The daemon
+// never opens a path that a caller names: files cross as tar streams.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"usher/internal/home"
+	"usher/internal/inbox"
+	"usher/internal/ledger"
+	"usher/protocols"
+	"usher/seats"
+)
+
+const (
+	maxHeaderBytes = 64 << 10
+	headerTimeout  = 30 * time.Second
+	// drainTimeout is how long callers have to take their replies at a stop.
+	drainTimeout = 2 * time.Second
+)
+
+// Options describe a daemon.
+type Options struct {
+	// Folder is the state folder, which exists.
+	Folder  home.Folder
+	Version string
+	// Ready is called once the daemon listens.
+	Ready func(socket string)
+}
+
+// server is what the routes work on. Its fields do not change while it serves.
+type server struct {
+	about  protocols.Daemon
+	uid    int
+	log    *slog.Logger
+	ledger *ledger.Ledger
+	inbox  *inbox.Inbox
+	seats  *seats.Manager
+	stop   context.CancelCauseFunc
+}
+
+var errStopping = protocols.Errorf(protocols.Interrupted, "the daemon is stopping; the next command starts it again")
+
+// Serve is the daemon of a state folder until ctx ends, a caller stops it, or
+// its socket is deleted. Every seat's programs are gone when it returns.
+// The error is home.ErrRunning if the folder has a daemon already.
+func Serve(ctx context.Context, o Options) error {
+	claim, err := o.Folder.Claim(ctx)
+	if err != nil {
+		return err
+	}
+	defer claim.Release()
+	log, logFile, err := openLog(o.Folder.Log())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = logFile.Close() }()
+
+	s := &server{uid: os.Geteuid(), log: log}
+	s.about = protocols.Daemon{PID: os.Getpid(), Home: string(o.Folder), Version: o.Version, Started: time.Now().UTC()}
+	if err = s.run(ctx, o, claim); err != nil {
+		log.Error("failed", "error", err)
+	}
+	return err
+}
+
+func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err error) {
+	if s.ledger, err = ledger.Open(o.Folder.Ledger()); err != nil {
+		return fmt.Errorf("cannot open the ledger: %w", err)
+	}
+	defer func() { err = errors.Join(err, s.ledger.Close()) }()
+	if s.inbox, err = inbox.Open(o.Folder.Inbox()); err != nil {
+		return fmt.Errorf("cannot open the inbox: %w", err)
+	}
+	defer func() { err = errors.Join(err, s.inbox.Close()) }()
+	if s.seats, err = seats.Open(seats.Options{Home: string(o.Folder), Ledger: s.ledger, Inbox: s.inbox, Log: s.log}); err != nil {
+		return fmt.Errorf("cannot load the seats: %w", err)
+	}
+	defer s.seats.Close()
+
+	listener, err := claim.Listen()
+	if err != nil {
+		return err
+	}
+	s.about.Socket = listener.Addr().String()
+	ctx, s.stop = context.WithCancelCause(ctx)
+	defer s.stop(nil)
+	go s.stopWhenDeleted(ctx, claim)
+	s.log.Info("listening", "socket", s.about.Socket, "pid", s.about.PID, "version", s.about.Version)
+	o.Ready(s.about.Socket)
+	return s.serve(ctx, listener)
+}
+
+func (s *server) stopWhenDeleted(ctx context.Context, claim *home.Claim) {
+	if err := claim.WaitDeleted(ctx); err == nil {
+		s.stop(errors.New("the socket was deleted"))
+	} else if ctx.Err() == nil {
+		s.log.Warn("cannot watch the socket", "error", err)
+	}
+}
+
+// serve answers requests until ctx ends, and then cancels those that are running.
+func (s *server) serve(ctx context.Context, listener net.Listener) error {
+	calls, cancelCalls := context.WithCancelCause(context.Background())
+	web := &http.Server{
+		Handler:           s.handler(),
+		BaseContext:       func(net.Listener) context.Context { return calls },
+		ConnContext:       withPeer,
+		MaxHeaderBytes:    maxHeaderBytes,
+		ReadHeaderTimeout: headerTimeout,
+		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelError),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- web.Serve(listener) }()
+	var err error
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+		s.log.Info("stopping", "why", context.Cause(ctx))
+	}
+	cancelCalls(errStopping)
+	drain, cancel := context.WithTimeout(context.Background(), drainTimeout)
+	defer cancel()
+	if web.Shutdown(drain) != nil {
+		_ = web.Close()
+	}
+	return err
+}

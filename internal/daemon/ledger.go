@@ -1,0 +1,77 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"usher/internal/ledger"
+	"usher/protocols"
+)
+
+const defaultTail, maxTail = 20, 10_000
+
+// record stores an entry of the caller's. A caller that hangs up does not cancel
+// that, so the error always tells whether the entry is there.
+func (s *server) record(r *request, entry ledger.Entry, body any) (err error) {
+	entry.Actor = r.actor()
+	if entry.Body, err = json.Marshal(body); err != nil {
+		return err
+	}
+	if err := s.ledger.Append(context.WithoutCancel(r.Context()), entry); err != nil {
+		return ledgerError(r, err)
+	}
+	return nil
+}
+
+func ledgerError(r *request, err error) error {
+	return cmp.Or(r.Context().Err(), protocols.Errorf(protocols.LedgerUnavailable, "the ledger failed (%v); `usher doctor` checks it", err))
+}
+
+func (s *server) tailLedger(r *request) (any, error) {
+	after, afterErr := r.number("after")
+	last, lastErr := r.number("last")
+	if err := cmp.Or(afterErr, lastErr); err != nil {
+		return nil, err
+	}
+	if last > maxTail {
+		return nil, protocols.Errorf(protocols.Limit, "ask for at most %d entries at once, not %d", maxTail, last)
+	}
+	filter := ledger.Filter{Run: r.query.Get("run"), After: after, Last: cmp.Or(int(last), defaultTail)}
+	var err error
+	if filter.Seat, err = s.seatID(r, r.query.Get("seat")); err != nil {
+		return nil, err
+	}
+	entries, err := s.ledger.Tail(r.Context(), filter)
+	if err != nil {
+		return nil, ledgerError(r, err)
+	}
+	shown := make([]protocols.LedgerEntry, len(entries))
+	for i, entry := range entries {
+		shown[i] = protocols.LedgerEntry(entry)
+	}
+	return shown, nil
+}
+
+// seatID takes a seat's name, or the id of any seat that the ledger knows.
+func (s *server) seatID(r *request, name string) (string, error) {
+	if name == "" {
+		return "", nil
+	}
+	seat, err := s.seats.Get(r.caller, name)
+	if err == nil {
+		return seat.Info().ID, nil
+	}
+	if known, _ := s.ledger.Tail(r.Context(), ledger.Filter{Seat: name, Last: 1}); len(known) > 0 {
+		return name, nil
+	}
+	return "", err
+}
+
+func (s *server) verifyLedger(r *request) (any, error) {
+	report, err := s.ledger.Verify(r.Context())
+	if err != nil {
+		return nil, ledgerError(r, err)
+	}
+	return protocols.LedgerReport(report), nil
+}

@@ -1,0 +1,105 @@
+package daemon
+
+import (
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"usher/internal/suggest"
+	"usher/protocols"
+	"usher/seats"
+)
+
+// route is one line of the API.
+type route struct {
+	pattern string
+	right   right
+	// query names the parameters that it takes.
+	query []string
+	// handle returns the reply, or nil if it has written one itself.
+	handle func(*server, *request) (any, error)
+}
+
+var routes = []route{
+	{"POST /v1/seats", drive, nil, (*server).createSeat},
+	{"GET /v1/seats", watch, nil, (*server).listSeats},
+	{"GET /v1/seats/{seat}", watch, nil, (*server).showSeat},
+	{"DELETE /v1/seats/{seat}", drive, []string{"purge"}, (*server).removeSeat},
+
+	{"POST /v1/seats/{seat}/see", drive, nil, tool((*seats.Seat).See)},
+	{"POST /v1/seats/{seat}/act", drive, nil, tool((*seats.Seat).Act)},
+	{"POST /v1/seats/{seat}/sh", drive, nil, tool((*seats.Seat).Sh)},
+	{"POST /v1/seats/{seat}/ask", drive, nil, tool((*seats.Seat).Ask)},
+
+	{"GET /v1/seats/{seat}/files", drive, []string{"path"}, (*server).getFiles},
+	{"PUT /v1/seats/{seat}/files", drive, []string{"path"}, (*server).putFiles},
+	{"GET /v1/seats/{seat}/stat", drive, []string{"path"}, (*server).statFile},
+
+	{"POST /v1/runs", drive, nil, (*server).startRun},
+	{"POST /v1/runs/{id}/events", drive, nil, (*server).recordRun},
+
+	{"GET /v1/inbox", watch, []string{"seat", "all"}, (*server).listInbox},
+	{"GET /v1/inbox/{id}", watch, nil, (*server).showItem},
+	{"POST /v1/inbox/{id}", approve, nil, (*server).decideItem},
+
+	{"GET /v1/ledger", watch, []string{"seat", "run", "after", "last"}, (*server).tailLedger},
+	{"GET /v1/ledger/verify", watch, nil, (*server).verifyLedger},
+
+	{"GET /v1/status", watch, nil, (*server).status},
+	{"POST /v1/stop", approve, nil, (*server).stopDaemon},
+}
+
+// handler serves the routes. The answers that http.ServeMux would give by
+// itself, redirects included, become failures in the API's form.
+func (s *server) handler() http.Handler {
+	mux := http.NewServeMux()
+	for _, route := range routes {
+		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) { s.answer(route, w, r) })
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if matches(mux, r.Method, r) {
+			mux.ServeHTTP(w, r)
+		} else {
+			refuseRoute(mux, w, r)
+		}
+	})
+}
+
+func matches(mux *http.ServeMux, method string, r *http.Request) bool {
+	_, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL})
+	return pattern != "" && r.URL.EscapedPath() == path.Clean(r.URL.EscapedPath())
+}
+
+func refuseRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
+	methods := slices.DeleteFunc(
+		[]string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete},
+		func(method string) bool { return !matches(mux, method, r) })
+	if len(methods) > 0 {
+		w.Header().Set("Allow", strings.Join(methods, ", "))
+		writeJSON(w, http.StatusMethodNotAllowed, protocols.Failure{Error: &protocols.Error{
+			Code:    protocols.BadRequest,
+			Message: fmt.Sprintf("%.64q does not take %.16s; use %s", r.URL.Path, r.Method, strings.Join(methods, " or ")),
+		}})
+		return
+	}
+	writeJSON(w, http.StatusNotFound, protocols.Failure{Error: &protocols.Error{
+		Code:    protocols.NotFound,
+		Message: suggest.Unknown("route", r.Method+" "+r.URL.Path, routesLike(r.URL.Path)),
+	}})
+}
+
+// routesLike spells out every route, with the seat or id that a path has.
+func routesLike(path string) []string {
+	name := "NAME"
+	if parts := strings.Split(path, "/"); len(parts) > 3 && strings.Trim(parts[3], ".") != "" {
+		name = fmt.Sprintf("%.32s", parts[3])
+	}
+	fill := strings.NewReplacer("{seat}", name, "{id}", name)
+	var spelled []string
+	for _, route := range routes {
+		spelled = append(spelled, fill.Replace(route.pattern))
+	}
+	return spelled
+}
