@@ -91,10 +91,8 @@ func (s *store) commit(records []*record) error {
 		if head, err = headFrom(tx, *s.last.Load()); err != nil {
 			return err
 		}
-		for _, r := range records {
-			if head, err = insert(tx, r, head); err != nil {
-				return err
-			}
+		if head, err = insert(tx, records, head); err != nil {
+			return err
 		}
 		_, err = tx.Exec("UPDATE head SET seq = ?, hash = ?", head.seq, head.hash)
 		return err
@@ -105,14 +103,26 @@ func (s *store) commit(records []*record) error {
 	return err
 }
 
-func insert(tx *sql.Tx, r *record, prev link) (link, error) {
-	next := link{prev.seq + 1, r.hashAfter(prev)}
-	_, err := tx.Exec("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		next.seq, r.Time.UnixNano(), r.Seat, r.Run, r.Call, r.Actor, r.Kind, r.bodyHash, next.hash)
-	if err == nil {
-		_, err = tx.Exec("INSERT INTO bodies VALUES (?, ?, ?)", next.seq, r.salt, string(r.Body))
+// insert chains the records onto head, and returns the new head. The transaction closes the statements.
+func insert(tx *sql.Tx, records []*record, head link) (link, error) {
+	header, err := tx.Prepare("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")
+	if err != nil {
+		return head, err
 	}
-	return next, err
+	body, err := tx.Prepare("INSERT INTO bodies VALUES (?, ?, ?)")
+	if err != nil {
+		return head, err
+	}
+	for _, r := range records {
+		head = link{head.seq + 1, r.hashAfter(head)}
+		if _, err := header.Exec(head.seq, r.Time.UnixNano(), r.Seat, r.Run, r.Call, r.Actor, r.Kind, r.bodyHash, head.hash); err != nil {
+			return head, err
+		}
+		if _, err := body.Exec(head.seq, r.salt, string(r.Body)); err != nil {
+			return head, err
+		}
+	}
+	return head, nil
 }
 
 // readHead returns the end of the chain. It is kept apart from the entries, so that removing the newest of

@@ -148,7 +148,8 @@ func TestNotesPastTheBoundAreCounted(t *testing.T) {
 		t.Errorf("a waiting note is not found: %v", got)
 	}
 	cure()
-	last := must(l.Tail(t.Context(), Filter{Last: 1}))[0]
+	check(t, l.Close())
+	last := must(openAt(t, l.store.path).Tail(t.Context(), Filter{Last: 1}))[0]
 	if last.Seq != maxNotes+1 || last.Kind != KindLost || string(last.Body) != `{"entries":10}` {
 		t.Errorf("%+v", last)
 	}
