@@ -112,12 +112,12 @@ func abandon(bwrap *exec.Cmd, stderr *os.File, cause error) error {
 		words, _ = io.ReadAll(io.LimitReader(stderr, maxMessage))
 	}
 	_ = unix.Kill(-bwrap.Process.Pid, unix.SIGKILL)
-	exit := bwrap.Wait()
+	_ = bwrap.Wait()
 	switch {
 	case len(words) > 0:
 		return errors.New(printable(words))
 	case errors.Is(cause, errEnded):
-		return fmt.Errorf("bwrap ended without a word (%v)", exit)
+		return fmt.Errorf("bwrap ended without a word (%s)", bwrap.ProcessState)
 	}
 	return cause
 }

@@ -16,7 +16,7 @@ func openAt(dir *os.File, name string, flags int, mode uint32) (*os.File, error)
 		if err == nil {
 			return os.NewFile(uintptr(fd), name), nil
 		}
-		if err != unix.EINTR { //nolint:errorlint // a bare errno
+		if err != unix.EINTR {
 			return nil, err
 		}
 	}

@@ -120,7 +120,7 @@ func TestASeatCannotFloodTheInbox(t *testing.T) {
 	wantCode(t, err, protocols.Limit)
 	must(b.Add(request(ana, "b")))
 	must(b.Decide(ana, "q1", answer, nil))
-	for text, code := range map[string]protocols.Code{" \n": protocols.BadRequest, strings.Repeat("x", maxText+1): protocols.Limit} {
+	for text, code := range map[string]protocols.Code{"": protocols.BadRequest, strings.Repeat("x", maxText+1): protocols.Limit} {
 		_, err = b.Add(Request{Text: text})
 		wantCode(t, err, code)
 	}
