@@ -85,6 +85,7 @@ func (c *Client) open(ctx context.Context, method, path string, header http.Head
 	if succeeded(response) {
 		return response.Body, nil
 	}
+	defer func() { _ = response.Body.Close() }()
 	data, err := readAll(ctx, response.Body)
 	if err != nil {
 		return nil, err
@@ -108,6 +109,7 @@ func exchange[Reply any](ctx context.Context, c *Client, method, path string, re
 	if err != nil {
 		return reply, err
 	}
+	defer func() { _ = body.Close() }()
 	if data, err = readAll(ctx, body); err != nil {
 		return reply, err
 	}
@@ -132,8 +134,7 @@ func decode(data []byte, into any) error {
 	return nil
 }
 
-func readAll(ctx context.Context, body io.ReadCloser) ([]byte, error) {
-	defer func() { _ = body.Close() }()
+func readAll(ctx context.Context, body io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(body)
 	if err != nil {
 		return nil, noAnswer(ctx, err)

@@ -143,6 +143,7 @@ func (s *Seat) post(ctx context.Context, call Call) ([]byte, *protocols.Error, e
 	if err != nil {
 		return nil, nil, err
 	}
+	defer func() { _ = response.Body.Close() }()
 	data, err := readAll(ctx, response.Body)
 	if err != nil || succeeded(response) {
 		return data, nil, err
@@ -157,10 +158,10 @@ func (s *Seat) post(ctx context.Context, call Call) ([]byte, *protocols.Error, e
 func (s *Seat) Upload(ctx context.Context, dir string, tar io.Reader) error {
 	header := http.Header{"Content-Type": {"application/x-tar"}}
 	body, err := s.client.open(ctx, http.MethodPut, s.at("/files", dir), header, io.NopCloser(tar))
-	if err == nil {
-		_, err = readAll(ctx, body)
+	if err != nil {
+		return err
 	}
-	return err
+	return body.Close()
 }
 
 // Download returns a file or a folder as a tar stream with one top entry. For

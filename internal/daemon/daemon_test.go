@@ -94,7 +94,7 @@ func TestEveryBadRequestGetsAFailureThatNamesItsCure(t *testing.T) {
 		{"GET /v1/x/../seats", 404, "unknown route"},
 		{"GET /v1/seats/a/see", 405, "use POST"},
 		{"POST /v1/seats {", 400, "bad_request: the request is not valid JSON"},
-		{`POST /v1/seats {"nmae": "b"}`, 400, `did you mean "name"`},
+		{`POST /v1/seats {"names": "b"}`, 400, `did you mean "name"`},
 		{`POST /v1/seats {"name": "a"}`, 400, "bad_request"},
 		{"POST /v1/seats/b/see", 404, "no_seat"},
 		{`POST /v1/seats/a/act {"steps": [{"do": "clik"}]}`, 400, `"click"`},

@@ -82,7 +82,7 @@ func lock(ctx context.Context, path string) (*os.File, error) {
 		_ = file.Close()
 		return nil, fmt.Errorf("cannot lock %s: %w; set USHER_HOME to a folder on a local disk", path, err)
 	case <-ctx.Done():
-		go func() { <-locked; _ = file.Close() }()
+		go func() { _, _ = <-locked, file.Close() }()
 		return nil, fmt.Errorf("another daemon holds %s and does not answer (%w); `fuser %[1]s` names it, so that you can end it", path, ctx.Err())
 	}
 }
