@@ -77,7 +77,10 @@ func (t *toplevel) chose(size geom.Point) {
 	if !fits || t.policy.Size != (geom.Point{}) {
 		t.policy.Size = size
 	}
-	t.owed = t.owed || !fits
+	if !fits {
+		// Whatever size it answered before, it has to answer again.
+		t.owed, t.acked.state.Size, t.drawn.state.Size = true, geom.Point{}, geom.Point{}
+	}
 }
 
 func (t *toplevel) hide() {

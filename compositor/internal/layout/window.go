@@ -63,17 +63,20 @@ func limit(v, least, most int) int {
 }
 
 // Box returns where w lies once it has drawn itself at a size, in a state.
-// parent is the box of its parent, or else the screen.
+// parent is the box of its parent, or else the screen, whose corner is (0, 0).
 func (w Window) Box(size geom.Point, drawn State, parent, screen geom.Rect) geom.Rect {
-	at := geom.Centre(parent).Sub(size.Div(2))
-	switch {
-	case drawn.Fills():
-		at = geom.Centre(screen).Sub(size.Div(2))
-	case w.Placed:
-		at = w.At
+	if drawn.Fills() {
+		parent = screen
 	}
-	// The top left corner of a window that is too large stays in view.
-	at.X = max(min(at.X, screen.Max.X-size.X), screen.Min.X)
-	at.Y = max(min(at.Y, screen.Max.Y-size.Y), screen.Min.Y)
+	// A window that is too large starts with its top left corner in view, and
+	// can be placed so as to show any other part.
+	slack := screen.Max.Sub(size)
+	at := geom.Centre(parent).Sub(size.Div(2))
+	at = geom.Point{X: max(min(at.X, slack.X), 0), Y: max(min(at.Y, slack.Y), 0)}
+	if w.Placed && !drawn.Fills() {
+		at = geom.Point{X: between(w.At.X, 0, slack.X), Y: between(w.At.Y, 0, slack.Y)}
+	}
 	return geom.Rect{Min: at, Max: at.Add(size)}
 }
+
+func between(v, a, b int) int { return max(min(v, max(a, b)), min(a, b)) }
