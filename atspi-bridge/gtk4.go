@@ -3,8 +3,8 @@ package atspibridge
 import (
 	"image"
 	"regexp"
+	"slices"
 	"strings"
-	"unicode"
 
 	"usher/internal/geom"
 )
@@ -42,7 +42,8 @@ func (gtk4) sight(n *node, at place) sight {
 	return hidden
 }
 
-// A popover's extents are where GTK asked for it, not where it was put.
+// A popover's extents are those of its surface, but where GTK asked for it, not
+// where it was put.
 func (gtk4) enter(s *survey, n *node, at place) (own, inner place) {
 	if !n.popup || n.unmapped {
 		return at, at
@@ -52,7 +53,7 @@ func (gtk4) enter(s *survey, n *node, at place) (own, inner place) {
 		at.clip, at.scroller = image.Rectangle{}, nil
 		return at, at
 	}
-	inside.origin = popup.Box.Min.Sub(n.extents.Min)
+	inside.origin = popup.Surface.Min.Sub(n.extents.Min)
 	return inside, inside
 }
 
@@ -61,22 +62,22 @@ var (
 	anyClass     = regexp.MustCompile(`^([A-Z][a-z0-9]+){2,}$`)
 )
 
-// A widget without a name or a description gives the name of its class for it.
+// A widget without a name or a description gives the name of its class for it,
+// a notebook calls each of its tabs "Tab", and a button that is labelled in two
+// ways says its name twice.
 func (gtk4) label(n *node, name string) string {
-	words := strings.Fields(name)
-	kept := words[:0]
-	for _, word := range words {
-		if !toolkitClass.MatchString(word) {
-			kept = append(kept, word)
-		}
-	}
-	if n.name == n.description && name == n.name && anyClass.MatchString(name) {
+	role := n.role.aria()
+	if (role == "tab" && name == "Tab") || name == "Tab list" {
 		return ""
 	}
-	if len(kept) < len(words) {
-		return strings.Join(kept, " ")
+	if role != "text" && role != "button" && role != "link" && anyClass.MatchString(name) {
+		return ""
 	}
-	return name
+	words := slices.DeleteFunc(strings.Fields(name), toolkitClass.MatchString)
+	if half := len(words) / 2; role == "button" && slices.Equal(words[:half], words[half:]) {
+		words = words[:half]
+	}
+	return strings.Join(words, " ")
 }
 
 // An entry that hides its text keeps the role of a plain one, and GetText gives
@@ -94,10 +95,6 @@ func (gtk4) masked(q *queue, n *node, then func(bool)) {
 		runes := []rune(drawn.Text)
 		if len(runes) == 0 || strings.Trim(drawn.Text, string(runes[0])) != "" {
 			then(len(runes) == 0)
-			return
-		}
-		if !unicode.IsPunct(runes[0]) && !unicode.IsSymbol(runes[0]) && runes[0] > unicode.MaxLatin1 {
-			then(false)
 			return
 		}
 		// One sign over and over is a mask, unless the text really is that.

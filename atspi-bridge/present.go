@@ -16,11 +16,15 @@ type presenter struct {
 func (a *app) present(s *survey) *Node {
 	p := presenter{app: a, deep: s.deep}
 	frame := s.roots[0]
+	role := frame.role.aria()
+	if role == "alert" {
+		role = "dialog"
+	}
 	root := &Node{
-		ID: a.id(frame), Role: frame.role.aria(), Name: p.label(frame, frame.name),
+		ID: a.id(frame), Role: role, Name: p.label(frame, frame.name),
 		States: statesOf(frame) & (Modal | Busy), Box: frame.box, Layer: frame.layer,
 	}
-	for _, n := range slices.Concat(frame.children, s.roots[1:]) {
+	for _, n := range slices.Concat(inReadingOrder(frame), s.roots[1:]) {
 		root.Children = append(root.Children, p.node(n, root)...)
 	}
 	root.Children = dropLabels(root.Children)
@@ -53,10 +57,33 @@ func (p presenter) node(n *node, parent *Node) []Node {
 
 func (p presenter) children(n *node, parent *Node) []Node {
 	var nodes []Node
-	for _, child := range n.children {
+	for _, child := range inReadingOrder(n) {
 		nodes = append(nodes, p.node(child, parent)...)
 	}
 	return nodes
+}
+
+// inReadingOrder returns the children of n from top to bottom and left to right.
+// A grid or a header bar lists them in the order in which they were added.
+func inReadingOrder(n *node) []*node {
+	children := slices.DeleteFunc(slices.Clone(n.children), func(c *node) bool { return c.sight == hidden && c.role != rolePageTab })
+	elsewhere := func(c *node) bool { return c.sight != shown || c.layer != n.layer || c.states.has(stateModal) }
+	if !slices.ContainsFunc(children, func(c *node) bool { return c.sight == scrolledAway || c.role == rolePageTab }) {
+		slices.SortStableFunc(children, func(a, b *node) int {
+			switch {
+			case elsewhere(a) != elsewhere(b) && elsewhere(a):
+				return 1
+			case elsewhere(a) != elsewhere(b):
+				return -1
+			case a.box.Overlaps(b.box):
+				return 0
+			case a.box.Max.Y <= b.box.Min.Y || b.box.Max.Y <= a.box.Min.Y:
+				return a.box.Min.Y - b.box.Min.Y
+			}
+			return a.box.Min.X - b.box.Min.X
+		})
+	}
+	return children
 }
 
 // describe gives what n says of itself.
@@ -78,7 +105,7 @@ func (p presenter) describe(n *node, parent *Node) Node {
 			out.Name = ""
 		}
 	case "textbox":
-		if !n.states.has(stateEditable) {
+		if !n.states.has(stateEditable) && n.role != roleTerminal {
 			out.States |= ReadOnly
 		}
 	}

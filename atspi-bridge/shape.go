@@ -29,6 +29,9 @@ func (p presenter) shape(n *node, out Node, parent *Node) []Node {
 			return append([]Node{out}, page...)
 		}
 		takeName(&out)
+		if len(out.Children) == 1 && out.Children[0].Role == "text" { // its shortcut
+			out.Value, out.Children = out.Children[0].Name, nil
+		}
 	case "button", "checkbox", "radio", "switch", "link", "option", "menuitemcheckbox", "menuitemradio",
 		"columnheader", "rowheader", "listitem", "treeitem", "row", "cell":
 		takeName(&out)
@@ -56,6 +59,9 @@ func shapeGroup(out Node, parent *Node) []Node {
 		out.Role = "dialog"
 		out.States |= Overlay
 		return []Node{out}
+	}
+	if len(out.Children) == 1 && out.Children[0].Role == "group" {
+		out.Name = "" // layout around layout
 	}
 	if out.Name == "" && (!out.States.Has(Focused) || len(out.Children) > 0) {
 		if out.Omitted > 0 && parent.Role == "group" || out.Omitted == 0 || len(out.Children) == 0 {
@@ -113,6 +119,8 @@ func takeName(out *Node) {
 			out.Name = cmp.Or(out.Name, child.Name)
 			out.States |= child.States
 			kept = append(kept, child.Children...)
+		case isPart(child) && child.Name == strings.Replace(out.Name, "_", "", 1):
+			out.Name = child.Name // the label as it is drawn, without its mnemonic
 		case !isPart(child) || child.Role == "cell" || !strings.Contains(out.Name, child.Name):
 			kept = append(kept, child)
 		}

@@ -132,7 +132,8 @@ func (s *survey) claim(at place, width int) (place, Layer, bool) {
 	if len(s.popups) == 0 {
 		return at, Layer{}, false
 	}
-	misfit := func(l Layer) int { return max(l.Box.Dx()-width, width-l.Box.Dx()) }
+	apart := func(r image.Rectangle) int { return max(r.Dx()-width, width-r.Dx()) }
+	misfit := func(l Layer) int { return min(apart(l.Box), apart(l.Surface)) }
 	popup := slices.MinFunc(s.popups, func(a, b Layer) int { return misfit(a) - misfit(b) })
 	s.popups = slices.DeleteFunc(s.popups, func(l Layer) bool { return l.ID == popup.ID })
 	at.origin, at.clip, at.layer = popup.Surface.Min, popup.Box, popup.ID

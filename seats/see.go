@@ -131,12 +131,14 @@ func (s *Seat) page(view *outline.View, l look) (*outline.Page, string, error) {
 	return page, page.String(), nil
 }
 
+var containers = []string{"dialog", "form", "grid", "group", "list", "listbox", "menu", "menubar", "row", "table", "tablist", "toolbar", "tree", "treegrid"}
+
 // marksOf marks the elements of a page that a click could reach, and not what
 // only holds or names them.
 func marksOf(view *outline.View, page *outline.Page) []picture.Mark {
 	var marks []picture.Mark
 	for _, e := range page.Elements {
-		holds := e.Parent == nil || (len(e.Children) > 0 && e.Role != "combobox" && e.Role != "menuitem")
+		holds := e.Parent == nil || (len(e.Children) > 0 && slices.Contains(containers, e.Role))
 		if _, err := view.Aim(e); err == nil && !holds && (e.Role != "text" || len(page.Elements) == 1) {
 			marks = append(marks, picture.Mark{Box: e.Box, Label: e.RefName()})
 		}

@@ -162,6 +162,14 @@ func (b *batch) perform(ctx context.Context, w *outline.Window, pace settle.Pace
 	return trial.Verdict(ctx, reworded)
 }
 
+// paceFor returns the pace of input that goes to e, which may be nil.
+func paceFor(e *outline.Element) settle.Pace {
+	if e != nil && e.Window.Root.Role == "dialog" && (e.Role == "button" || e.Role == "textbox") {
+		return settle.Form
+	}
+	return settle.Action
+}
+
 // explain puts the compositor's errors in the API's terms.
 func explain(err error) error {
 	switch {

@@ -56,7 +56,7 @@ func (b *batch) strike(ctx context.Context, send func(w *outline.Window) error) 
 	}
 	field := b.view.Focused()
 	b.secret = b.secret || w.Stale || w.Pending || b.view.Trouble != nil || b.view.Scene.Sensitive || isPassword(field)
-	outcome, err := b.perform(ctx, w, settle.Action, func() error { return send(w) })
+	outcome, err := b.perform(ctx, w, paceFor(field), func() error { return send(w) })
 	if field != nil {
 		b.secret = b.secret || isPassword(b.view.Same(field)) || outcome == protocols.Hung
 	}

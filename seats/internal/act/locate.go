@@ -1,8 +1,11 @@
 package act
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"image"
+	"time"
 
 	atspi "usher/atspi-bridge"
 	"usher/internal/input"
@@ -34,14 +37,26 @@ func (b *batch) aim(ctx context.Context, t outline.Target) (spot, error) {
 	return b.spotOf(e)
 }
 
+// graceTime is how long a target gets to be enabled, or to come after an earlier
+// step. Applications do both from timers, which settling cannot foresee.
+const graceTime = 500 * time.Millisecond
+
 // aimAtLive is aim for input that a disabled element would not take.
-func (b *batch) aimAtLive(ctx context.Context, t outline.Target) (spot, error) {
-	s, err := b.aim(ctx, t)
-	if err == nil && s.element != nil {
-		err = enabled(s.element)
-	}
-	return s, err
+func (b *batch) aimAtLive(ctx context.Context, t outline.Target) (s spot, err error) {
+	_, cancelled := b.until(ctx, graceTime, nil, func() bool {
+		if s, err = b.aim(ctx, t); err == nil && s.element != nil {
+			err = enabled(s.element)
+			return err == nil
+		}
+		return !errors.As(err, new(missing)) || b.result.Done == 0
+	})
+	return s, cmp.Or(cancelled, err)
 }
+
+// missing is the error of a name that matches nothing.
+type missing struct{ error }
+
+func (m missing) Unwrap() error { return m.error }
 
 func enabled(e *outline.Element) error {
 	if e.States.Has(atspi.Disabled) {
@@ -96,7 +111,7 @@ func (b *batch) pick(ctx context.Context, t outline.Target) (*outline.Element, e
 	case e == nil && t.Ref != 0:
 		return nil, b.Refs.Miss(t.Ref, view)
 	case e == nil:
-		return nil, view.NotFound(t)
+		return nil, missing{view.NotFound(t)}
 	}
 	b.expected[e.Window.ID] = true
 	if same := b.view.Same(e); same != nil && same.Ref == e.Ref && e.Away == nil {

@@ -26,7 +26,7 @@ func (b *batch) click(ctx context.Context, s step) (protocols.Outcome, error) {
 	}
 	held := slices.Concat(s.chords...)
 	events := slices.Concat(held.Press(), slices.Repeat(clickOf(s.code), max(s.Count, 1)), held.Release())
-	return b.perform(ctx, target.window, settle.Action, func() error { return b.Screen.Input(ctx, events...) })
+	return b.perform(ctx, target.window, paceFor(target.element), func() error { return b.Screen.Input(ctx, events...) })
 }
 
 func clickOf(code input.ButtonCode) []input.Event {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	atspi "usher/atspi-bridge"
+	"usher/internal/geom"
 	"usher/internal/suggest"
 	"usher/protocols"
 )
@@ -51,7 +53,7 @@ func (v *View) At(p image.Point) *Element {
 	layer = w.hostLayer(layer)
 	found := w.Root
 	for e := range w.Root.All() {
-		if e.Layer == uint64(layer) && p.In(e.Box) {
+		if e.Layer == uint64(layer) && p.In(e.Box) && (e.Within(found) || e.States.Has(atspi.Overlay) || geom.Area(e.Box) < geom.Area(found.Box)) {
 			found = e
 		}
 	}

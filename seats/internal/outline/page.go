@@ -68,7 +68,11 @@ func (v *View) Outline(region image.Rectangle) *Page {
 	for _, w := range v.Windows {
 		visit(w.Root, 0)
 	}
-	p.remark(0, outside, "outside the region")
+	if region == v.Screen() {
+		p.remark(0, outside, "off the screen")
+	} else {
+		p.remark(0, outside, "outside the region")
+	}
 	return p
 }
 

@@ -24,6 +24,10 @@ var (
 	// Action waits out one frame at 60 Hz after a change. Before saying that there
 	// was none it gives a terminal's shell, or a worker thread, time to answer.
 	Action = Pace{Quiet: 20 * time.Millisecond, Patience: 120 * time.Millisecond, Layout: 60 * time.Millisecond, Limit: 2 * time.Second}
+	// Form is for filling in or submitting a dialog, which answers late. GTK's
+	// file chooser enables Save 150 ms after the last key, and looks at the disk
+	// before it closes.
+	Form = Pace{Quiet: 200 * time.Millisecond, Patience: 200 * time.Millisecond, Layout: 200 * time.Millisecond, Limit: 2 * time.Second}
 	// Hover only keeps what the pointer lights up apart from what a click does.
 	Hover = Pace{Quiet: 18 * time.Millisecond, Patience: 18 * time.Millisecond, Layout: 30 * time.Millisecond, Limit: 100 * time.Millisecond}
 	// Arrival lets something that was waited for finish drawing.
