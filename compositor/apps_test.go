@@ -190,7 +190,9 @@ func TestMousepadOpensAMenuAndSavesThroughItsDialog(t *testing.T) {
 		return colour&0xff > colour>>16&0xff+0x40
 	})
 	f.keys("Return")
-	f.await("the new title", func(sc Scene) bool { return strings.HasPrefix(sc.Windows[0].Title, f.dir+"/note.txt") })
+	f.await("the title of a saved file", func(sc Scene) bool {
+		return strings.Contains(sc.Windows[0].Title, "note.txt") && !strings.HasPrefix(sc.Windows[0].Title, "*")
+	})
 	saved, err := os.ReadFile(f.dir + "/note.txt")
 	must(t, err)
 	equal(t, string(saved), "Dear Ana")

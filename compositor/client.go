@@ -70,7 +70,7 @@ func (c *client) globals() []wayland.Global {
 func (c *client) serve() {
 	for c.conn.WaitReadable() == nil {
 		for more := true; more; {
-			if c.seat.do(func() { more = c.dispatch() }) == ErrClosed {
+			if err := c.seat.do(func() { more = c.dispatch() }); errors.Is(err, ErrClosed) {
 				return
 			}
 		}

@@ -184,7 +184,7 @@ func (c *Conn) Flush() bool {
 		if len(fds) > 0 {
 			control = unix.UnixRights(fds...)
 		}
-		n, err := 0, error(net.ErrClosed)
+		n, err := 0, net.ErrClosed
 		c.control(func(fd int) {
 			n, err = unix.SendmsgN(fd, data, control, nil, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL)
 		})

@@ -52,7 +52,7 @@ func Plan(syms []input.Keysym, held []uint32) (m *Map, n int) {
 		if stroke, ok := us[sym]; ok {
 			nextFree = without(free, stroke.Code)
 		} else if !slices.Contains(foreign, sym) {
-			nextForeign = append(foreign, sym)
+			nextForeign = append(nextForeign, sym)
 		}
 		if len(nextForeign) > len(nextFree) {
 			break
