@@ -96,7 +96,7 @@ func (a *app) invalidate(request Request) {
 	all := len(events) >= maxEvents
 	layouts := map[uint64][]Layer{}
 	for _, w := range request.Windows {
-		layouts[w.Main.ID] = append([]Layer{w.Main}, w.Popups...)
+		layouts[w.Main.ID] = w.layers()
 		all = all || !slices.Equal(layouts[w.Main.ID], a.layouts[w.Main.ID])
 	}
 	all = all || len(layouts) != len(a.layouts)
@@ -106,13 +106,11 @@ func (a *app) invalidate(request Request) {
 	var visit func(n *node, underDamage bool)
 	visit = func(n *node, underDamage bool) {
 		damaged := damage.Overlaps(n.box)
+		if all || damaged || events[n.path] || (n.rows != nil && n.deep != request.Deep) {
+			n.invalidate()
+		}
 		// What did not show has no box of its own, and may show now where its parent is.
-		if all || damaged || events[n.path] || (n.sight != shown && (underDamage || request.Deep)) {
-			n.invalidate()
-		}
-		if n.rows != nil && n.deep != request.Deep {
-			n.invalidate()
-		}
+		n.probed = n.probed && (n.sight == shown || !underDamage)
 		for _, child := range n.children {
 			visit(child, damaged || (underDamage && n.sight != shown))
 		}

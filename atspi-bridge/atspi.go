@@ -64,6 +64,7 @@ const (
 	roleMenu         atspiRole = 33
 	roleMenuBar      atspiRole = 34
 	rolePageTab      atspiRole = 37
+	rolePanel        atspiRole = 39
 	rolePasswordText atspiRole = 40
 	roleScrollBar    atspiRole = 48
 	roleScrollPane   atspiRole = 49
@@ -71,6 +72,7 @@ const (
 	roleTableCell    atspiRole = 56
 	roleTerminal     atspiRole = 60
 	roleToggleButton atspiRole = 62
+	roleViewport     atspiRole = 68
 	roleWindow       atspiRole = 69
 )
 
@@ -88,7 +90,7 @@ var ariaRoles = map[atspiRole]string{
 	66: "treegrid", 73: "paragraph", 79: "textbox", 81: "text", 82: "document", 83: "heading", 87: "form",
 	88: "link", 90: "row", 91: "treeitem", 92: "document", 93: "document", 94: "document", 95: "document",
 	96: "document", 98: "listbox", 101: "status", 102: "alert", 103: "meter", 109: "article", 111: "log",
-	115: "timer", 116: "text", 129: "button", 130: "switch", 39: "group",
+	115: "timer", 116: "text", 129: "button", 130: "switch", rolePanel: "group",
 }
 
 var roleNames = slices.Compact(slices.Sorted(maps.Values(ariaRoles)))

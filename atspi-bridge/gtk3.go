@@ -1,6 +1,9 @@
 package atspibridge
 
-import "image"
+import (
+	"image"
+	"slices"
+)
 
 // gtk3 has the ways of GTK 3.24 through ATK. Toolkits without a file of their
 // own are read the same way.
@@ -23,7 +26,7 @@ func (gtk3) sight(n *node, _ place) sight {
 	return hidden
 }
 
-// What is in a popup counts from the popup's own surface. A menu's items hang
+// What is in a popup or popover counts from that one's own surface. A menu's items hang
 // straight under the item that opens them.
 func (gtk3) enter(s *survey, n *node, at place) (own, inner place) {
 	switch {
@@ -38,6 +41,12 @@ func (gtk3) enter(s *survey, n *node, at place) (own, inner place) {
 		inner.scroller, inner.clip = nil, image.Rectangle{}
 		return at, inner
 	case !n.states.has(stateShowing):
+	case n.role == rolePanel && at.depth == 1 && n.extents.Min == (image.Point{}):
+		fits := func(l Layer) bool { return l.Surface.Size() == n.extents.Size() }
+		if i := slices.IndexFunc(s.subsurfaces, fits); i >= 0 { // a popover
+			at = at.on(s.subsurfaces[i])
+			s.subsurfaces = slices.Delete(s.subsurfaces, i, i+1)
+		}
 	case n.role == roleWindow && at.parent == nil, n.role == roleMenu && at.parent != nil && at.parent.role != roleWindow:
 		at, _, _ = s.claim(at, n.extents.Dx())
 	}

@@ -36,9 +36,11 @@ type node struct {
 
 	// What the last survey made of it.
 	sight sight
-	box   image.Rectangle // on screen, cut to what is in view
-	layer uint64
-	away  *Away
+	// wasShown is whether it showed when a survey last found it probed.
+	wasShown bool
+	box      image.Rectangle // on screen, cut to what is in view
+	layer    uint64
+	away     *Away
 }
 
 // sight says whether an element can be seen.
@@ -52,10 +54,11 @@ const (
 
 func (n *node) invalidate() { n.probed, n.detailed = false, false }
 
-func (n *node) invalidateBelow() {
+// moved has everything in n probed again.
+func (n *node) moved() {
 	for _, child := range n.children {
-		child.invalidate()
-		child.invalidateBelow()
+		child.probed = false
+		child.moved()
 	}
 }
 

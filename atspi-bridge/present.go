@@ -67,7 +67,7 @@ func (p presenter) children(n *node, parent *Node) []Node {
 // A grid or a header bar lists them in the order in which they were added.
 func inReadingOrder(n *node) []*node {
 	children := slices.DeleteFunc(slices.Clone(n.children), func(c *node) bool { return c.sight == hidden && c.role != rolePageTab })
-	elsewhere := func(c *node) bool { return c.sight != shown || c.layer != n.layer || c.states.has(stateModal) }
+	elsewhere := func(c *node) bool { return c.sight != shown || c.layer != n.layer }
 	if !slices.ContainsFunc(children, func(c *node) bool { return c.sight == scrolledAway || c.role == rolePageTab }) {
 		slices.SortStableFunc(children, func(a, b *node) int {
 			switch {
@@ -109,8 +109,8 @@ func (p presenter) describe(n *node, parent *Node) Node {
 			out.States |= ReadOnly
 		}
 	}
-	if out.Layer != parent.Layer && out.Role == "group" && parent.Role != "combobox" && n.popup {
-		out.Role = "dialog"
+	if out.Layer != parent.Layer && out.Role == "group" && parent.Role != "combobox" && n.role != roleWindow {
+		out.Role = "dialog" // a popover
 	}
 	return out
 }

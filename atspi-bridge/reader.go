@@ -67,7 +67,7 @@ func (r reader) probe(n *node) {
 	ask(r.queue, n.path, componentInterface+".GetExtents", func(e struct{ X, Y, W, H int32 }) {
 		extents := geom.XYWH(int(e.X), int(e.Y), int(e.W), int(e.H))
 		if extents != n.extents {
-			n.invalidateBelow()
+			n.moved()
 		}
 		n.extents = extents
 		r.toolkit.probe(r.queue, n)

@@ -10,7 +10,7 @@ import (
 func (p presenter) shape(n *node, out Node, parent *Node) []Node {
 	switch out.Role {
 	case "group":
-		return shapeGroup(out, parent)
+		return shapeGroup(n, out, parent)
 	case "text", "paragraph", "heading":
 		out.States &^= Disabled | Multiline
 		if out.Name == "" {
@@ -54,24 +54,15 @@ func (p presenter) shape(n *node, out Node, parent *Node) []Node {
 }
 
 // shapeGroup keeps a group only if it says something.
-func shapeGroup(out Node, parent *Node) []Node {
-	if out.States.Has(Modal) { // a popover of GTK 3
-		out.Role = "dialog"
-		out.States |= Overlay
-		return []Node{out}
-	}
+func shapeGroup(n *node, out Node, parent *Node) []Node {
 	if len(out.Children) == 1 && out.Children[0].Role == "group" {
 		out.Name = "" // layout around layout
 	}
-	if out.Name == "" && (!out.States.Has(Focused) || len(out.Children) > 0) {
-		if out.Omitted > 0 && parent.Role == "group" || out.Omitted == 0 || len(out.Children) == 0 {
-			parent.Omitted += out.Omitted
-			return out.Children
-		}
-		if len(out.Children) == 1 && len(out.Children[0].Children) > 0 {
-			out.Children[0].Omitted += out.Omitted
-			return out.Children
-		}
+	// A scrolled view that hides something stays, to say so and to be scrolled.
+	scrolls := n.role == roleScrollPane && out.Omitted > 0
+	if out.Name == "" && !scrolls && (!out.States.Has(Focused) || len(out.Children) > 0) {
+		parent.Omitted += out.Omitted
+		return out.Children
 	}
 	out.Children = slices.DeleteFunc(out.Children, func(c Node) bool { return c.Role == "text" && c.Name == out.Name })
 	return []Node{out}

@@ -1,6 +1,7 @@
 package atspibridge
 
 import (
+	"cmp"
 	"image"
 	"slices"
 
@@ -15,10 +16,11 @@ type survey struct {
 	toolkit toolkit
 	deep    bool
 	// roots is the window's own object, and then those of its free-standing popups.
-	roots  []*node
-	popups []Layer // those that no node has claimed yet
-	seen   map[dbus.ObjectPath]bool
-	stale  []*node
+	roots []*node
+	// popups and subsurfaces are those that no node has claimed yet.
+	popups, subsurfaces []Layer
+	seen                map[dbus.ObjectPath]bool
+	stale               []*node
 }
 
 // place is where a node's extents count from, and what cuts it off.
@@ -51,7 +53,7 @@ func (a *app) survey(w Window, deep bool) *survey {
 	}
 	s := &survey{
 		toolkit: a.toolkit, deep: deep, roots: []*node{frame},
-		popups: slices.Clone(w.Popups), seen: map[dbus.ObjectPath]bool{},
+		popups: slices.Clone(w.Popups), subsurfaces: slices.Clone(w.Subsurfaces), seen: map[dbus.ObjectPath]bool{},
 	}
 	at := place{origin: a.toolkit.origin(w), clip: w.Main.Box, layer: w.Main.ID}
 	for _, top := range a.tops {
@@ -81,6 +83,10 @@ func (s *survey) walk(n *node, at place) {
 	}
 	at, inner := s.toolkit.enter(s, n, at)
 	s.locate(n, at)
+	if n.probed { // no damage tells what changed in an element while it did not show
+		n.detailed = n.detailed && (n.wasShown || n.sight != shown)
+		n.wasShown = n.sight == shown
+	}
 	// GTK 3 hangs a page under its tab, and the page shows even if the tabs do not.
 	open := n.sight == shown || (n.sight == scrolledAway && s.deep) || (n.role == rolePageTab && at.parent != nil)
 	if !open {
@@ -96,8 +102,15 @@ func (s *survey) walk(n *node, at place) {
 	case n.role == roleScrollPane && n.sight == shown:
 		inner.clip, inner.scroller = n.box, newScroller(n, inner.origin)
 	}
+	rows := inner
 	for _, child := range n.children {
-		s.walk(child, inner)
+		if child.role == roleTableCell {
+			s.walk(child, rows)
+			continue
+		}
+		if s.walk(child, inner); n.rows != nil && child.sight == shown { // rows slide under the headers
+			rows.clip.Min.Y = max(rows.clip.Min.Y, child.box.Max.Y)
+		}
 	}
 }
 
@@ -107,13 +120,17 @@ func (s *survey) locate(n *node, at place) {
 	n.layer = at.layer
 	n.sight = s.toolkit.sight(n, at)
 	placed := n.sight == shown
-	if placed && (at.away != nil || !whole.Overlaps(at.clip)) {
+	if n.role == roleViewport && !n.unmapped && at.parent != nil && at.parent.sight == shown {
+		// GTK 3 takes a viewport for scrolled out of itself.
+		n.sight, placed, whole = shown, true, at.clip
+	}
+	if placed && (at.away != nil || isSliver(whole, at)) {
 		n.sight = scrolledAway
 	}
 	switch {
 	case n.sight == shown:
 		n.box = whole.Intersect(at.clip)
-		if at.scroller != nil && len(n.children) == 0 && n.role != roleScrollBar {
+		if at.scroller != nil && len(n.children) == 0 && n.role != roleScrollBar && n.role.aria() != "columnheader" {
 			at.scroller.passed = true
 		}
 	case n.sight == hidden:
@@ -126,6 +143,13 @@ func (s *survey) locate(n *node, at place) {
 	}
 }
 
+// isSliver reports whether too little of a box is in view to read or to hit.
+func isSliver(whole image.Rectangle, at place) bool {
+	const least = 6
+	part := whole.Intersect(at.clip)
+	return part.Dx() < min(whole.Dx(), least) || part.Dy() < min(whole.Dy(), least)
+}
+
 // claim takes the popup that best fits content of that width, and returns the
 // place inside it. Its origin is that of the surface.
 func (s *survey) claim(at place, width int) (place, Layer, bool) {
@@ -136,9 +160,14 @@ func (s *survey) claim(at place, width int) (place, Layer, bool) {
 	misfit := func(l Layer) int { return min(apart(l.Box), apart(l.Surface)) }
 	popup := slices.MinFunc(s.popups, func(a, b Layer) int { return misfit(a) - misfit(b) })
 	s.popups = slices.DeleteFunc(s.popups, func(l Layer) bool { return l.ID == popup.ID })
-	at.origin, at.clip, at.layer = popup.Surface.Min, popup.Box, popup.ID
-	at.scroller, at.away = &scroller{box: popup.Box}, nil // a long menu scrolls
-	return at, popup, true
+	return at.on(popup), popup, true
+}
+
+// on returns the place on another layer.
+func (at place) on(l Layer) place {
+	at.origin, at.clip, at.layer = l.Surface.Min, l.Box, l.ID
+	at.scroller, at.away = &scroller{box: l.Box}, nil // a long menu scrolls
+	return at
 }
 
 func newScroller(pane *node, origin image.Point) *scroller {
@@ -160,13 +189,13 @@ func newScroller(pane *node, origin image.Point) *scroller {
 // its order in the tree tells whether it lies before or after the view.
 func (s *scroller) wayTo(box image.Rectangle, placed bool) *Away {
 	toward := image.Pt(0, -1)
+	offset := geom.Centre(box).Sub(geom.Centre(s.box))
+	level := box.Min.Y >= s.box.Min.Y && box.Max.Y <= s.box.Max.Y && (box.Min.X < s.box.Min.X || box.Max.X > s.box.Max.X)
 	switch {
-	case placed && box.Min.Y >= s.box.Max.Y, !placed && s.passed:
+	case placed && level:
+		toward = image.Pt(cmp.Compare(offset.X, 0), 0)
+	case placed && offset.Y > 0, !placed && s.passed:
 		toward = image.Pt(0, 1)
-	case placed && box.Max.Y > s.box.Min.Y && box.Min.X >= s.box.Max.X:
-		toward = image.Pt(1, 0)
-	case placed && box.Max.Y > s.box.Min.Y:
-		toward = image.Pt(-1, 0)
 	}
 	if !placed && s.down.Empty() && !s.across.Empty() {
 		toward = image.Pt(toward.Y, 0)

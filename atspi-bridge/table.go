@@ -20,14 +20,18 @@ func (r reader) table(n *node) {
 	var total, columns int32
 	get(r.queue, n.path, tableInterface, "NRows", into(&total))
 	get(r.queue, n.path, tableInterface, "NColumns", into(&columns))
-	top, bottom := n.extents.Min.Add(image.Pt(2, 2)), image.Pt(n.extents.Min.X+2, n.extents.Max.Y-2)
+	// There is no row under the headers, so the search starts well below them.
+	const headerHeight, rowsBeside = 48, 3
+	top, bottom := n.extents.Min.Add(image.Pt(2, headerHeight)), image.Pt(n.extents.Min.X+2, n.extents.Max.Y-2)
 	r.rowAt(n, top, func(first int) {
 		r.rowAt(n, bottom, func(last int) {
 			width := max(min(int(columns), maxColumns), 1)
-			first = max(first, 0)
-			if last < first {
+			if last < 0 {
 				last = int(total) - 1
+			} else if first < 0 {
+				first = last
 			}
+			first = max(first-rowsBeside, 0)
 			count := min(last-first+1, maxRows)
 			if r.deep {
 				count = min(int(total), max(maxChildren/width, count))

@@ -1,6 +1,9 @@
 package atspibridge
 
-import "image"
+import (
+	"image"
+	"slices"
+)
 
 // Request asks for the trees of a seat's windows. All rectangles are in screen
 // pixels.
@@ -17,10 +20,13 @@ type Window struct {
 	// PID is its process, as the sandbox numbers it.
 	PID   int
 	Title string
-	// Main is its own surface. Popups are its menus and popovers, bottom first.
-	Main   Layer
-	Popups []Layer
+	// Main is its own surface. Popups are its menus and the like, and Subsurfaces
+	// the parts that it draws apart, each bottom first.
+	Main                Layer
+	Popups, Subsurfaces []Layer
 }
+
+func (w Window) layers() []Layer { return slices.Concat([]Layer{w.Main}, w.Popups, w.Subsurfaces) }
 
 // Layer is a surface on the screen.
 type Layer struct {
@@ -100,8 +106,6 @@ const (
 	Password
 	// Multiline marks a field in which a line break or a tab is text.
 	Multiline
-	// Overlay marks an element that is drawn over its window's other elements.
-	Overlay
 )
 
 var stateNames = [...]string{

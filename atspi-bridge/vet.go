@@ -17,9 +17,9 @@ func vet(trees []Tree, windows []Window) ([]Tree, error) {
 			continue
 		}
 		w := windows[i]
-		v := vetter{bounds: map[uint64]image.Rectangle{w.Main.ID: w.Main.Surface}, left: 2 * maxNodes}
-		for _, popup := range w.Popups {
-			v.bounds[popup.ID] = popup.Surface
+		v := vetter{bounds: map[uint64]image.Rectangle{}, left: 2 * maxNodes}
+		for _, layer := range w.layers() {
+			v.bounds[layer.ID] = layer.Surface
 		}
 		v.node(tree.Root, 0)
 	}

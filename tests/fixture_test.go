@@ -232,7 +232,19 @@ func check(t *testing.T, err error) {
 func equal[T comparable](t *testing.T, got, want T) {
 	t.Helper()
 	if got != want {
-		t.Fatalf("got %.3000s, want %.3000s", fmt.Sprintf("%#v", got), fmt.Sprintf("%#v", want))
+		t.Fatalf("got %#v, want %#v", got, want)
+	}
+}
+
+// sameText shows where two long texts part.
+func sameText(t *testing.T, got, want string) {
+	t.Helper()
+	i := 0
+	for i < min(len(got), len(want)) && got[i] == want[i] {
+		i++
+	}
+	if got != want {
+		t.Fatalf("from byte %d, got %.60q, want %.60q", i, got[i:], want[i:])
 	}
 }
 

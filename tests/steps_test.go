@@ -82,8 +82,8 @@ func TestMenusOpenOneAfterAnother(t *testing.T) {
 	s.act(open("mousepad"), click("menuitem:File"))
 	s.gives(protocols.Changed, click("menuitem:Document"), `"Word Wrap"`)
 	s.refused(protocols.Covered, click("textbox"))
-	s.act(click("menuitem:Tab Size"), set("radio:2", "true"), click("menuitem:Document"), click("menuitem:Tab Size"))
-	contains(t, strings.Join(s.node("radio:2").States, " "), "checked")
+	s.act(click("menuitem:Tab Size"), click("menuitem:2"))
+	contains(t, s.sh("until grep -rh tab-width ~/.config; do sleep 0.02; done"), "tab-width=2")
 }
 
 func TestWindowsAreFocusedRestoredAndClosed(t *testing.T) {

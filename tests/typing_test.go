@@ -34,17 +34,17 @@ func TestTextOfAnyScriptArrivesByteForByte(t *testing.T) {
 			s := newSeat(t)
 			s.sh("touch out.txt")
 			s.act(open(append(argv, "out.txt")...), waitFor("window:out.txt"), typeText("textbox", hardText()))
-			equal(t, s.node("textbox").Value, hardText())
+			sameText(t, s.node("textbox").Value, hardText())
 			s.act(key("ctrl+s"))
 			saved := s.sh("until grep -q end out.txt; do sleep 0.02; done; cat out.txt")
-			equal(t, strings.TrimSuffix(saved, "\n"), hardText())
+			sameText(t, strings.TrimSuffix(saved, "\n"), hardText())
 		})
 	}
 	t.Run("foot", func(t *testing.T) {
 		s := newSeat(t)
 		s.act(open("foot", "sh", "-c", "cat > out.txt"), typeText("", hardText()+"\n"), key("ctrl+d"))
 		s.act(protocols.Step{Do: "wait", On: "window", Gone: true})
-		equal(t, s.sh("cat out.txt"), hardText()+"\n")
+		sameText(t, s.sh("cat out.txt"), hardText()+"\n")
 	})
 }
 

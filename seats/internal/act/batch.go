@@ -37,6 +37,8 @@ type batch struct {
 	result Result
 	// view is the screen as the last input left it.
 	view *outline.View
+	// deep has looks take in what is out of view, while a target is scrolled to.
+	deep bool
 	// expected has the windows that were there at the start, or that a step named.
 	expected map[compositor.ID]bool
 	// secret says that the current step may have typed into a password field.
@@ -108,7 +110,11 @@ func (b *batch) note(format string, args ...any) {
 }
 
 func (b *batch) look(ctx context.Context) error {
-	view, err := b.Look(ctx)
+	look := b.Look
+	if b.deep {
+		look = b.LookDeep
+	}
+	view, err := look(ctx)
 	if err == nil {
 		b.view = view
 	}

@@ -120,10 +120,27 @@ func (b *batch) pick(ctx context.Context, t outline.Target) (*outline.Element, e
 	return e, nil
 }
 
-// reveal turns the wheel until e, which t names, is in view. A toolkit may not
-// say how far that is, so the turns double until they overshoot, and then halve.
+// reveal brings e, which t names, into view, and returns it as it is then.
 func (b *batch) reveal(ctx context.Context, t outline.Target, e *outline.Element) (*outline.Element, error) {
+	if e.Away == nil {
+		return e, nil
+	}
+	b.deep = true
+	err := b.wheelTo(ctx, t, e)
+	b.deep = false
+	if err := cmp.Or(b.look(ctx), err); err != nil {
+		return nil, err
+	}
+	return b.pick(ctx, t)
+}
+
+// wheelTo turns the wheel until e is in view. A toolkit may not say how far that
+// is, so the turns double until they overshoot, and then halve.
+func (b *batch) wheelTo(ctx context.Context, t outline.Target, e *outline.Element) error {
 	const maxTurns = 40
+	if err := b.look(ctx); err != nil {
+		return err
+	}
 	clicks, overshot := 2, false
 	var last image.Point
 	for turn := 0; e.Away != nil; turn++ {
@@ -136,21 +153,21 @@ func (b *batch) reveal(ctx context.Context, t outline.Target, e *outline.Element
 		last = toward
 		at, err := b.view.AimWheel(e)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		outcome, err := b.send(ctx, spot{at: at, window: e.Window}, input.Scroll{DX: toward.X * clicks, DY: toward.Y * clicks})
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if outcome == protocols.NoEffect || outcome == protocols.Hung || turn == maxTurns {
-			return nil, &unreachable{e}
+			return &unreachable{e}
 		}
 		b.result.Outcome = protocols.Changed
 		if e, err = b.pick(ctx, t); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return e, nil
+	return nil
 }
 
 // unreachable is an element that the wheel does not bring into view.

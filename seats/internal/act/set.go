@@ -108,11 +108,11 @@ func (b *batch) choose(ctx context.Context, combo *outline.Element, value string
 			return outcome, err
 		}
 	}
-	option, err := b.aimAtLive(ctx, outline.OptionOf(combo, value))
+	option, err := b.aimAtLive(ctx, outline.Option(value))
 	if err == nil {
 		return b.send(ctx, option, clickOf(input.ButtonLeft)...)
 	}
-	if now := b.view.Same(combo); now != nil && now.States.Has(atspi.Expanded) && !errors.Is(err, errHung) {
+	if b.view.Has((*outline.Element).InPopup) && !errors.Is(err, errHung) {
 		_, _ = b.strike(ctx, func(*outline.Window) error { return b.press(ctx, input.Chord{input.Escape}, 0) })
 	}
 	return "", err

@@ -15,13 +15,16 @@ const refBlock = 1000
 // Look returns what the screen shows now.
 func (d *Desktop) Look(ctx context.Context) (*outline.View, error) { return d.look(ctx, false) }
 
+// LookDeep also returns what is scrolled out of view.
+func (d *Desktop) LookDeep(ctx context.Context) (*outline.View, error) { return d.look(ctx, true) }
+
 // Search returns a view in which to look for a target: the given one, unless a
 // better match may be scrolled out of it.
 func (d *Desktop) Search(ctx context.Context, v *outline.View, t outline.Target) (*outline.View, error) {
 	if !v.MayHide(t) {
 		return v, nil
 	}
-	return d.look(ctx, true)
+	return d.LookDeep(ctx)
 }
 
 func (d *Desktop) look(ctx context.Context, deep bool) (*outline.View, error) {
@@ -65,6 +68,8 @@ func (d *Desktop) read(ctx context.Context, deep bool) (compositor.Scene, []atsp
 				window.Main = layer
 			case compositor.LayerPopup:
 				window.Popups = append(window.Popups, layer)
+			case compositor.LayerSub:
+				window.Subsurfaces = append(window.Subsurfaces, layer)
 			}
 		}
 		request.Windows = append(request.Windows, window)

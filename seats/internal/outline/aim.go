@@ -67,7 +67,7 @@ func (v *View) covers(e *Element) []cover {
 	above := false
 	for _, w := range v.Windows {
 		for _, layer := range w.Layers {
-			if above && (w != e.Window || layer.Kind == compositor.LayerPopup) {
+			if above && (w != e.Window || w.standsApart(layer)) {
 				for _, box := range layer.Input {
 					covers = append(covers, cover{box, w.ownerOf(layer.ID)})
 				}
@@ -78,12 +78,17 @@ func (v *View) covers(e *Element) []cover {
 	return covers
 }
 
-// hostLayer returns the layer whose elements are drawn on a layer: a subsurface
-// has none of its own.
+// standsApart reports whether a layer is more than a piece of the one below it,
+// which a subsurface without elements of its own is.
+func (w *Window) standsApart(layer compositor.Layer) bool {
+	return layer.Kind != compositor.LayerSub || w.ownerOf(layer.ID) != w.Root
+}
+
+// hostLayer returns the layer whose elements are drawn on a layer.
 func (w *Window) hostLayer(id compositor.ID) compositor.ID {
 	host := w.ID
 	for _, layer := range w.Layers {
-		if layer.Kind != compositor.LayerSub {
+		if w.standsApart(layer) {
 			host = layer.ID
 		}
 		if layer.ID == id {
@@ -120,21 +125,20 @@ func (v *View) blocker(e *Element) *Element {
 			return other.Root
 		}
 	}
-	if e == w.Root || e.Layer != uint64(w.ID) {
+	if e == w.Root || e.InPopup() {
 		return nil
 	}
 	for _, layer := range w.Layers {
-		if !layer.Grab {
+		if layer.Kind == compositor.LayerMain {
+			continue
+		}
+		owner := w.ownerOf(layer.ID)
+		if !layer.Grab && (owner == w.Root || !owner.States.Has(atspi.Modal)) {
 			continue
 		}
 		// The bar that a menu came from stays alive, and its opener closes it.
-		if owner := w.ownerOf(layer.ID); e.Role != "menuitem" && (owner == w.Root || (e != owner && e != owner.Parent)) {
+		if e.Role != "menuitem" && (owner == w.Root || (e != owner && e != owner.Parent)) {
 			return owner
-		}
-	}
-	for _, popover := range w.Root.Children {
-		if popover.States.Has(atspi.Overlay) && !e.Within(popover) {
-			return popover
 		}
 	}
 	return nil
@@ -144,7 +148,7 @@ func covered(e, by *Element) error {
 	cure := "choose from it, or press Escape to close it"
 	what := by.String()
 	switch {
-	case by.Window == e.Window && by.Layer == uint64(by.Window.ID) && !by.States.Has(atspi.Overlay):
+	case by.Window == e.Window && !by.InPopup():
 		what = "an open popup of " + what
 	case by.Window == e.Window:
 	case by.States.Has(atspi.Modal):

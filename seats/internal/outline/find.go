@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	atspi "usher/atspi-bridge"
 	"usher/internal/geom"
 	"usher/internal/suggest"
 	"usher/protocols"
@@ -53,7 +52,7 @@ func (v *View) At(p image.Point) *Element {
 	layer = w.hostLayer(layer)
 	found := w.Root
 	for e := range w.Root.All() {
-		if e.Layer == uint64(layer) && p.In(e.Box) && (e.Within(found) || e.States.Has(atspi.Overlay) || geom.Area(e.Box) < geom.Area(found.Box)) {
+		if e.Layer == uint64(layer) && p.In(e.Box) && (e.Within(found) || geom.Area(e.Box) < geom.Area(found.Box)) {
 			found = e
 		}
 	}
@@ -136,7 +135,7 @@ func (v *View) NotFound(t Target) error {
 // those of that name in another role, and then those of that role by likeness.
 func (v *View) Nearest(t Target) string {
 	var nearest []*Element
-	if t.Name != "" && t.inside == "" {
+	if t.Name != "" && !t.option {
 		nearest = v.Find(Target{Name: t.Name})
 	}
 	byName := map[string][]*Element{}

@@ -25,14 +25,12 @@ type Target struct {
 	Point      *image.Point
 	Role, Name string
 	written    string
-	// inside is the ID of the combo box whose options alone can match, if any.
-	inside string
+	// option limits the matches to what is in a popup.
+	option bool
 }
 
-// OptionOf returns the target of one option of an open combo box.
-func OptionOf(combo *Element, name string) Target {
-	return Target{Name: name, written: name, inside: combo.ID}
-}
+// Option returns the target of an option in the list of an open combo box.
+func Option(name string) Target { return Target{Name: name, written: name, option: true} }
 
 var (
 	refPattern   = regexp.MustCompile(`^\[?(?:ref=)?e([1-9][0-9]{0,14})\]?$`)
@@ -91,8 +89,8 @@ func (t Target) String() string { return fmt.Sprintf("%.100q", t.written) }
 
 // admits reports whether e could match, if its name did.
 func (t Target) admits(e *Element) bool {
-	if t.inside != "" {
-		return e.Parent != nil && e.Name != "" && e.Parent.Within(&Element{Node: atspi.Node{ID: t.inside}})
+	if t.option {
+		return e.Name != "" && e.InPopup()
 	}
 	return t.Role == "" || t.Role == e.Role || slices.Contains(kin[t.Role], e.Role)
 }

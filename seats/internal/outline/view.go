@@ -148,6 +148,9 @@ func (e *Element) Within(outer *Element) bool {
 	return false
 }
 
+// InPopup reports whether e is in a menu or the like, not in its window proper.
+func (e *Element) InPopup() bool { return e.Layer != uint64(e.Window.ID) }
+
 // inside counts the elements in e.
 func (e *Element) inside() int {
 	count := -1

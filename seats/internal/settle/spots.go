@@ -16,6 +16,8 @@ const (
 	// memory is how long a spot is remembered after its last change. It is over
 	// the second between the frames of a seat that nobody drives.
 	memory = 2500 * time.Millisecond
+	// longMemory is how long a spot that was proven stays familiar.
+	longMemory = 10 * time.Minute
 	// A spot has stopped once it misses three of its beats, and at least minSilence.
 	minSilence = 150 * time.Millisecond
 	// oneFrame parts two changes that count as separate beats.
@@ -38,7 +40,7 @@ type spots []spot
 
 // beat counts a change toward the spot that it belongs to, or starts one.
 func (s spots) beat(r image.Rectangle, now time.Time) spots {
-	s = slices.DeleteFunc(s, func(old spot) bool { return now.Sub(old.last) > memory })
+	s = slices.DeleteFunc(s, func(old spot) bool { return now.Sub(old.last) > memory && now.Sub(old.proven) > longMemory })
 	i := slices.IndexFunc(s, func(old spot) bool { return alike(old.box, r) })
 	if i < 0 {
 		if len(s) == maxSpots { // the oldest that is not known to move makes room
@@ -50,7 +52,9 @@ func (s spots) beat(r image.Rectangle, now time.Time) spots {
 	p := &s[i]
 	p.box = p.box.Union(r)
 	if gap := now.Sub(p.last); gap >= oneFrame {
-		p.gap, p.last = max(gap, p.gap/2), now
+		if p.gap, p.last = max(gap, p.gap/2), now; gap > memory {
+			p.gap, p.run = 0, 0
+		}
 		if p.run++; p.run >= proof {
 			p.proven = now
 		}
@@ -72,25 +76,32 @@ func (s spots) interrupt() {
 	}
 }
 
-// zones returns the parts of the screen that are moving by themselves, and
-// those that have done so but may have stopped.
-func (s spots) zones(widen Widen, now time.Time) (moving, dormant zones) {
+// ambience has the parts of the screen that change without input.
+type ambience struct {
+	// What is moving now is no effect of input. What is dormant moved a moment ago,
+	// and may or may not have stopped. What is familiar has moved at some time, so
+	// that it is not waited for if it starts again.
+	moving, dormant, familiar zones
+}
+
+func (s spots) ambience(widen Widen, now time.Time) (a ambience) {
 	for _, p := range s {
-		if now.Sub(p.last) > memory {
-			continue
-		}
 		box, sure := widen(p.box)
 		if !isCaret(box) { // a caret that moves by one letter has moved
 			box = box.Inset(-reach)
 		}
+		silence, known := now.Sub(p.last), sure || !p.proven.IsZero()
 		switch {
-		case now.Sub(p.proven) <= memory && now.Sub(p.last) <= max(3*p.gap, minSilence):
-			moving = append(moving, box)
-		case sure || !p.proven.IsZero():
-			dormant = append(dormant, box)
+		case now.Sub(p.proven) <= memory && silence <= max(3*p.gap, minSilence):
+			a.moving = append(a.moving, box)
+		case known && silence <= memory:
+			a.dormant = append(a.dormant, box)
+		}
+		if known && geom.Area(box) < drowning {
+			a.familiar = append(a.familiar, box)
 		}
 	}
-	return moving, dormant
+	return a
 }
 
 func isCaret(r image.Rectangle) bool { return r.Dx() <= 3 && r.Dy() <= 64 }

@@ -49,9 +49,9 @@ type Barrier func(context.Context) (bool, error)
 
 // Trial watches what follows one piece of input.
 type Trial struct {
-	watcher         *Watcher
-	widen           Widen
-	moving, dormant zones
+	watcher *Watcher
+	widen   Widen
+	ambience
 
 	// The watcher's lock guards these.
 	delivered bool // the application has read the input
@@ -69,7 +69,8 @@ func (t *Trial) note(damage geom.Region, layout bool, now time.Time) {
 			t.drowned = t.drowned || geom.Area(t.moving[i]) >= drowning
 			continue
 		}
-		t.effects, counts = t.effects.Add(r).Coarsen(maxDamage), true
+		counts = counts || !t.familiar.hold(r) || !t.delivered
+		t.effects = t.effects.Add(r).Coarsen(maxDamage)
 	}
 	if counts {
 		t.layout = t.layout || layout
@@ -145,7 +146,7 @@ func (t *Trial) Verdict(ctx context.Context, reworded []image.Rectangle) (protoc
 		w.mu.Lock()
 		proven := slices.DeleteFunc(slices.Clone(w.spots), func(p spot) bool { return p.run < proof })
 		w.mu.Unlock()
-		if moving, _ := proven.zones(t.widen, time.Now()); moving.holdAll(evidence) {
+		if proven.ambience(t.widen, time.Now()).moving.holdAll(evidence) {
 			break
 		}
 		if !time.Now().Before(deadline) {

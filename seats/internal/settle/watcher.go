@@ -83,8 +83,7 @@ func (w *Watcher) Begin(widen Widen) *Trial {
 	known := slices.Clone(w.spots)
 	w.mu.Unlock()
 
-	t := &Trial{watcher: w, widen: widen}
-	t.moving, t.dormant = known.zones(widen, now)
+	t := &Trial{watcher: w, widen: widen, ambience: known.ambience(widen, now)}
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
