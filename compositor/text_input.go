@@ -27,6 +27,9 @@ type textInput struct {
 	res              *wayland.TextInput
 	pending, current fieldState
 	commits          uint32
+	// unsure says that text was sent, with sentAfter as the count of commits.
+	unsure    bool
+	sentAfter uint32
 }
 
 type fieldState struct{ enabled, sensitive bool }
@@ -51,7 +54,22 @@ func (t *textInput) leave(s *surface) {
 
 func (t *textInput) insert(text string) {
 	t.res.SendCommitString(text)
+	t.done()
+}
+
+func (t *textInput) done() {
 	t.res.SendDone(t.commits)
+	t.unsure, t.sentAfter = true, t.commits
+}
+
+// confirm reports whether the client, which has read all events, has taken the
+// text. foot 1.13 holds it back if a commit of its own crossed our done, until a
+// done that is up to date. Other clients take that one to mean nothing.
+func (t *textInput) confirm() bool {
+	if t.unsure = t.unsure && t.sentAfter != t.commits; t.unsure {
+		t.done()
+	}
+	return !t.unsure
 }
 
 func (t *textInput) Enable() { t.pending = fieldState{enabled: true} }

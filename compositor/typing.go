@@ -22,20 +22,26 @@ func (s *Seat) Type(ctx context.Context, text string) error {
 	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 		return errors.New("only valid UTF-8 without NUL can be typed")
 	}
-	for {
+	const maxRetries = 20 // for a client that answers every done with a commit
+	for retries := 0; ; {
 		// Even the first part waits: a click or a key before it may yet move the
 		// focus to a field, and clients apply text ahead of keys that they queued.
 		if err := s.awaitReader(ctx); err != nil {
 			return err
 		}
+		finished := false
 		err := s.try(func() error {
-			if s.focus == nil {
+			if field := s.textField(); field != nil && retries < maxRetries && !field.confirm() {
+				retries++
+				return nil
+			}
+			if finished, retries = text == "", 0; s.focus == nil && !finished {
 				return ErrNoFocus
 			}
 			text = s.typeSome(text)
 			return nil
 		})
-		if err != nil || text == "" {
+		if err != nil || finished {
 			return err
 		}
 	}
