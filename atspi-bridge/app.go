@@ -2,15 +2,11 @@ package atspibridge
 
 import (
 	"context"
-	"image"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/godbus/dbus/v5"
-
-	"usher/internal/geom"
 )
 
 // app is the cache of one application. One read at a time owns all of it but
@@ -21,6 +17,7 @@ type app struct {
 	pid  int
 
 	toolkit     toolkit // nil until the first read
+	reads       int
 	peerAddress string
 	peer        *dbus.Conn
 	roll        *dbus.Call       // a roll call that has not been answered
@@ -46,6 +43,7 @@ func (a *app) noteEvent(source dbus.ObjectPath) {
 
 // read brings the cache up to date, and returns a tree for each window.
 func (a *app) read(request Request) []Tree {
+	a.reads++
 	tops, answered := a.rollCall()
 	a.invalidate(request)
 	fresh := answered && a.refresh(tops, request) == nil
@@ -82,41 +80,6 @@ func await(call *dbus.Call, limit time.Duration) bool {
 		return true
 	case <-time.After(limit):
 		return false
-	}
-}
-
-// invalidate marks what may have changed: the sources of events, what lies
-// under damage, and everything if a window moved or a popup came or went.
-func (a *app) invalidate(request Request) {
-	a.mu.Lock()
-	events := a.events
-	a.events = map[dbus.ObjectPath]bool{}
-	a.mu.Unlock()
-
-	all := len(events) >= maxEvents
-	layouts := map[uint64][]Layer{}
-	for _, w := range request.Windows {
-		layouts[w.Main.ID] = w.layers()
-		all = all || !slices.Equal(layouts[w.Main.ID], a.layouts[w.Main.ID])
-	}
-	all = all || len(layouts) != len(a.layouts)
-	a.layouts = layouts
-
-	damage := geom.Region(request.Damage)
-	var visit func(n *node, underDamage bool)
-	visit = func(n *node, underDamage bool) {
-		damaged := damage.Overlaps(n.box)
-		if all || damaged || events[n.path] || (n.rows != nil && n.deep != request.Deep) {
-			n.invalidate()
-		}
-		// What did not show has no box of its own, and may show now where its parent is.
-		n.probed = n.probed && (n.sight == shown || !underDamage)
-		for _, child := range n.children {
-			visit(child, damaged || (underDamage && n.sight != shown))
-		}
-	}
-	for _, top := range a.tops {
-		visit(top, true)
 	}
 }
 
@@ -181,68 +144,5 @@ func (a *app) connect(ctx context.Context) (*queue, error) {
 	return q, nil
 }
 
-// matchFrames pairs windows with top-level objects. AT-SPI has no link between
-// them, so title and size decide, and a pair lasts.
-func (a *app) matchFrames(windows []Window) {
-	frames := map[uint64]*node{}
-	taken := map[*node]bool{}
-	for _, w := range windows {
-		if top := a.frames[w.Main.ID]; slices.Contains(a.tops, top) && top.states.has(stateVisible) {
-			frames[w.Main.ID], taken[top] = top, true
-		}
-	}
-	for least := bestLikeness; least > 0; least-- {
-		for _, w := range windows {
-			for _, top := range a.tops {
-				if frames[w.Main.ID] == nil && !taken[top] && likeness(top, w) >= least {
-					frames[w.Main.ID], taken[top] = top, true
-				}
-			}
-		}
-	}
-	a.frames = frames
-}
-
-const bestLikeness = 4
-
-func likeness(top *node, w Window) int {
-	if !top.states.has(stateVisible) || top.role == roleWindow {
-		return 0
-	}
-	score := 1
-	if top.name == w.Title {
-		score += 2
-	}
-	if size := top.extents.Size(); size == w.Main.Box.Size() || size == w.Main.Surface.Size() {
-		score++
-	}
-	return score
-}
-
 // id names a node for the daemon.
 func (a *app) id(n *node) string { return a.name + string(n.path) }
-
-// toolkit is what differs between implementations of AT-SPI.
-type toolkit interface {
-	// origin returns the screen pixel that a window's extents count from.
-	origin(w Window) image.Point
-	// probe asks what else is needed to tell whether and where n shows. It runs
-	// when n's role, states and extents have been read.
-	probe(q *queue, n *node)
-	// sight tells whether n is drawn, as far as the toolkit knows.
-	sight(n *node, at place) sight
-	// enter returns the places of n and of its children, which differ from its
-	// parent's where a popup starts.
-	enter(s *survey, n *node, at place) (own, inner place)
-	// label returns name, or "" if it is not meant for people.
-	label(n *node, name string) string
-	// masked tells then whether the text field n hides what is typed.
-	masked(q *queue, n *node, then func(bool))
-}
-
-func toolkitNamed(name, version string) toolkit {
-	if strings.EqualFold(name, "gtk") && !strings.HasPrefix(version, "3.") && !strings.HasPrefix(version, "2.") {
-		return gtk4{}
-	}
-	return gtk3{}
-}

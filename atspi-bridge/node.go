@@ -34,13 +34,16 @@ type node struct {
 	rows              *rows // set for a table that is read by rows
 	deep              bool  // rows out of view were read too
 
+	// reread is the last read in which a child had it read again.
+	reread int
+
 	// What the last survey made of it.
 	sight sight
-	// wasShown is whether it showed when a survey last found it probed.
-	wasShown bool
-	box      image.Rectangle // on screen, cut to what is in view
-	layer    uint64
-	away     *Away
+	// wasAt is its box when a survey last found it probed.
+	wasAt image.Rectangle
+	box   image.Rectangle // on screen, cut to what is in view
+	layer uint64
+	away  *Away
 }
 
 // sight says whether an element can be seen.

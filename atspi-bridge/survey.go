@@ -15,6 +15,7 @@ import (
 type survey struct {
 	toolkit toolkit
 	deep    bool
+	serial  int // of the read that the survey is part of
 	// roots is the window's own object, and then those of its free-standing popups.
 	roots []*node
 	// popups and subsurfaces are those that no node has claimed yet.
@@ -52,7 +53,7 @@ func (a *app) survey(w Window, deep bool) *survey {
 		return nil
 	}
 	s := &survey{
-		toolkit: a.toolkit, deep: deep, roots: []*node{frame},
+		toolkit: a.toolkit, deep: deep, serial: a.reads, roots: []*node{frame},
 		popups: slices.Clone(w.Popups), subsurfaces: slices.Clone(w.Subsurfaces), seen: map[dbus.ObjectPath]bool{},
 	}
 	at := place{origin: a.toolkit.origin(w), clip: w.Main.Box, layer: w.Main.ID}
@@ -83,9 +84,8 @@ func (s *survey) walk(n *node, at place) {
 	}
 	at, inner := s.toolkit.enter(s, n, at)
 	s.locate(n, at)
-	if n.probed { // no damage tells what changed in an element while it did not show
-		n.detailed = n.detailed && (n.wasShown || n.sight != shown)
-		n.wasShown = n.sight == shown
+	if n.probed && n.box != n.wasAt {
+		s.shifted(n, at.parent)
 	}
 	// GTK 3 hangs a page under its tab, and the page shows even if the tabs do not.
 	open := n.sight == shown || (n.sight == scrolledAway && s.deep) || (n.role == rolePageTab && at.parent != nil)
@@ -112,6 +112,18 @@ func (s *survey) walk(n *node, at place) {
 			rows.clip.Min.Y = max(rows.clip.Min.Y, child.box.Max.Y)
 		}
 	}
+}
+
+// shifted follows up on an element that has come into view, moved or gone.
+func (s *survey) shifted(n, parent *node) {
+	if n.wasAt.Empty() {
+		n.detailed = false // no damage tells what changed in it meanwhile
+	} else if parent != nil && parent.reread != s.serial {
+		parent.reread = s.serial
+		parent.invalidate()
+		s.stale = append(s.stale, parent)
+	}
+	n.wasAt = n.box
 }
 
 // locate decides where and whether n shows.

@@ -8,6 +8,9 @@ import (
 
 const (
 	frameRate = 60
+	// refreshRate is what the output claims. GTK never draws more often than that,
+	// even when a ping has answered its frame callback, and a reply waits for it.
+	refreshRate = 240
 	// idleFrame is the time between frames while nobody looks.
 	idleFrame = time.Second
 	// lingerTime is how long the full rate outlasts a Wake.

@@ -13,7 +13,7 @@ func (c *client) bindOutput(res *wayland.Output) {
 	millimetres := size.Mul(254).Div(960) // 96 pixels an inch
 	res.SendGeometry(0, 0, int32(millimetres.X), int32(millimetres.Y),
 		wayland.OutputSubpixelNone, "Usher", "Seat", wayland.OutputTransformNormal)
-	res.SendMode(wayland.OutputModeCurrent|wayland.OutputModePreferred, int32(size.X), int32(size.Y), frameRate*1000)
+	res.SendMode(wayland.OutputModeCurrent|wayland.OutputModePreferred, int32(size.X), int32(size.Y), refreshRate*1000)
 	res.SendScale(1)
 	res.SendName(outputName)
 	res.SendDescription(outputDescription)

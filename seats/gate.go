@@ -88,8 +88,10 @@ func (k *call[R]) recorded(ctx context.Context, s *Seat, c Caller) (reply R, err
 		result.Error = s.publicError(ctx, err)
 		err = result.Error
 	}
-	if lost := k.write(ctx, s, entry(s.id, c, ledger.KindResult, result)); lost != nil {
+	stored := entry(s.id, c, ledger.KindResult, result)
+	if lost := k.write(ctx, s, stored); lost != nil {
 		s.manager.options.Log.Error("store a call's result", "seat", s.name, "error", lost)
+		s.manager.options.Ledger.Note(stored) // it is written if the ledger comes back
 		return reply, protocols.Errorf(protocols.LedgerUnavailable,
 			"the call was carried out, but the ledger could not store its result; mend the ledger (`usher doctor`), and see what happened before you repeat it")
 	}

@@ -43,6 +43,7 @@ func newSeat(m *Manager, r store.Record) *Seat {
 	s.life, s.end = context.WithCancel(context.Background())
 	s.desktop = desktop.New(desktop.Options{
 		Size:     image.Pt(r.Spec.Size[0], r.Spec.Size[1]),
+		Log:      m.options.Log.With("seat", r.Spec.Name),
 		Sandbox:  s.sandboxOptions,
 		LastRef:  r.Refs,
 		SaveRefs: s.saveRefs,

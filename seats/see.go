@@ -72,6 +72,10 @@ func (s *Seat) checkLook(r protocols.SeeRequest) (l look, err error) {
 
 func (s *Seat) seeScreen(ctx context.Context, c Caller, l look) (protocols.SeeReply, error) {
 	defer s.desktop.Wake(ctx)()
+	plain := make(chan *protocols.Image, 1)
+	if l.Image && !l.Marks { // it needs no tree, so it is made meanwhile
+		go func() { plain <- s.screenshot(l.region, nil) }()
+	}
 	view, err := s.viewFor(ctx, l)
 	if err != nil {
 		return protocols.SeeReply{}, err
@@ -86,16 +90,14 @@ func (s *Seat) seeScreen(ctx context.Context, c Caller, l look) (protocols.SeeRe
 	} else if l.Find == "" && l.Region == nil {
 		s.show(c.Run, view)
 	}
-	if l.Image || l.Marks {
-		var marks []picture.Mark
-		if l.Marks {
-			marks = marksOf(view, page)
-		}
-		reply.Image = s.screenshot(l.region, marks)
-		if l.region != view.Screen() {
-			reply.Text += fmt.Sprintf("\nThe image is the %dx%d pixels from %d,%d of the screen; add that to a point in it.",
-				l.region.Dx(), l.region.Dy(), l.region.Min.X, l.region.Min.Y)
-		}
+	if l.Marks {
+		reply.Image = s.screenshot(l.region, marksOf(view, page))
+	} else if l.Image {
+		reply.Image = <-plain
+	}
+	if reply.Image != nil && l.region != view.Screen() {
+		reply.Text += fmt.Sprintf("\nThe image is the %dx%d pixels from %d,%d of the screen; add that to a point in it.",
+			l.region.Dx(), l.region.Dy(), l.region.Min.X, l.region.Min.Y)
 	}
 	reply.Text += view.Warning()
 	return reply, nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"image"
+	"strings"
 	"time"
 
 	atspi "usher/atspi-bridge"
@@ -185,7 +186,7 @@ func (b *batch) hover(ctx context.Context, s spot) error {
 	if err := b.ready(ctx, s.window); err != nil {
 		return err
 	}
-	if b.view.Scene.Pointer == s.at && s.at != (image.Point{}) {
+	if b.Screen.Scene().Pointer == s.at && s.at != (image.Point{}) {
 		return nil
 	}
 	trial := b.Motion.Begin(b.view.Animated)
@@ -193,13 +194,20 @@ func (b *batch) hover(ctx context.Context, s spot) error {
 	if err := b.Screen.Input(ctx, input.Motion{To: s.at}); err != nil {
 		return explain(err)
 	}
-	switch outcome, err := trial.Settle(ctx, settle.Hover, b.Barrier(pidOf(s.window))); {
-	case err != nil, outcome == protocols.NoEffect:
+	pace := settle.Hover
+	inMenu := s.element != nil && strings.HasPrefix(s.element.Role, "menuitem") && b.view.Has((*outline.Element).InPopup)
+	if inMenu {
+		pace = settle.Arrival // the pointer alone selects items and opens menus
+	}
+	switch outcome, err := trial.Settle(ctx, pace, b.Barrier(pidOf(s.window))); {
+	case err != nil:
 		return err
 	case outcome == protocols.Hung:
 		return errHung
+	case inMenu || trial.Rearranged():
+		return b.look(ctx)
 	}
-	return b.look(ctx)
+	return nil
 }
 
 // send performs events with the pointer at a spot.

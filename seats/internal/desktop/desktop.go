@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"log/slog"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -23,6 +24,7 @@ import (
 // Options describe a desktop.
 type Options struct {
 	Size image.Point
+	Log  *slog.Logger
 	// Sandbox gives the seat's own part of the sandbox's options, at each start.
 	Sandbox func() (sandbox.Options, error)
 	// LastRef is above every ref of the seat's earlier lives. SaveRefs raises it.
@@ -55,7 +57,7 @@ type session struct {
 
 // New returns a desktop with an empty screen.
 func New(o Options) *Desktop {
-	d := &Desktop{Screen: compositor.New(compositor.Options{Size: o.Size}), Refs: outline.NewRefs(o.LastRef), options: o}
+	d := &Desktop{Screen: compositor.New(compositor.Options{Size: o.Size, Log: o.Log}), Refs: outline.NewRefs(o.LastRef), options: o}
 	d.Screen.Watch(func(c compositor.Change) { d.Motion.Note(c.Damage, c.Layout) })
 	return d
 }

@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"cmp"
 	"fmt"
 	"image"
 	"strings"
@@ -11,12 +12,12 @@ import (
 func (v *View) Since(earlier *View) string {
 	before, after := earlier.Outline(earlier.Screen()), v.Outline(v.Screen())
 	lines := map[string]string{}
-	for _, e := range before.Elements {
-		lines[e.ID] = e.line(false)
+	for i, e := range before.Elements {
+		lines[e.ID] = before.lines[i]
 	}
 	var added, changed Page
 	depths := map[*Element]int{}
-	for _, e := range after.Elements {
+	for i, e := range after.Elements {
 		line, was := lines[e.ID]
 		delete(lines, e.ID)
 		if !was {
@@ -26,12 +27,12 @@ func (v *View) Since(earlier *View) string {
 				depths[e] = 0
 			}
 			added.add(e, depths[e])
-		} else if line != e.line(false) {
+		} else if line != after.lines[i] {
 			changed.add(e, 0)
 		}
 	}
 	text := section("Added", added.String()) + section("Changed", changed.String()) + section("Removed", removed(before, lines))
-	if whole := "The screen now:\n" + v.Text(); len(whole) < len(text) {
+	if whole := "The screen now:\n" + cmp.Or(after.String(), noWindow); len(whole) < len(text) {
 		return whole
 	}
 	return strings.TrimSuffix(text, "\n")

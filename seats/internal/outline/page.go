@@ -16,6 +16,7 @@ const maxPage = 48 << 10
 type Page struct {
 	// Elements has the element of each line.
 	Elements []*Element
+	lines    []string // without their indents
 	text     strings.Builder
 	whole    bool
 	cut      int
@@ -114,8 +115,9 @@ func (p *Page) add(e *Element, depth int) {
 		p.cut++
 		return
 	}
-	p.Elements = append(p.Elements, e)
-	p.text.WriteString(strings.Repeat("  ", depth) + "- " + e.line(p.whole) + "\n")
+	line := e.line(p.whole)
+	p.Elements, p.lines = append(p.Elements, e), append(p.lines, line)
+	p.text.WriteString(strings.Repeat("  ", depth) + "- " + line + "\n")
 }
 
 func (p *Page) remark(depth, count int, why string) {

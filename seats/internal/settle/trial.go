@@ -28,8 +28,9 @@ var (
 	// file chooser enables Save 150 ms after the last key, and looks at the disk
 	// before it closes.
 	Form = Pace{Quiet: 200 * time.Millisecond, Patience: 200 * time.Millisecond, Layout: 200 * time.Millisecond, Limit: 2 * time.Second}
-	// Hover only keeps what the pointer lights up apart from what a click does.
-	Hover = Pace{Quiet: 18 * time.Millisecond, Patience: 18 * time.Millisecond, Layout: 30 * time.Millisecond, Limit: 100 * time.Millisecond}
+	// Hover only keeps what the pointer lights up, which is one frame, apart from
+	// what a click does.
+	Hover = Pace{Patience: 18 * time.Millisecond, Layout: 30 * time.Millisecond, Limit: 100 * time.Millisecond}
 	// Arrival lets something that was waited for finish drawing.
 	Arrival = Pace{Quiet: 30 * time.Millisecond, Patience: 30 * time.Millisecond, Layout: 60 * time.Millisecond, Limit: 300 * time.Millisecond}
 	// Opening lets a new program finish loading, and shows what moves in it.
@@ -100,6 +101,9 @@ func (t *Trial) Settle(ctx context.Context, pace Pace, barrier Barrier) (protoco
 			}
 			continue
 		}
+		if pace.Quiet == 0 && changes > 0 {
+			return protocols.Changed, nil
+		}
 		// A pause may only mean that the application is too busy to draw.
 		if ok, err := barrier(ctx); !ok {
 			return protocols.Hung, err
@@ -160,6 +164,13 @@ func (t *Trial) Verdict(ctx context.Context, reworded []image.Rectangle) (protoc
 		return protocols.Busy, nil
 	}
 	return protocols.NoEffect, nil
+}
+
+// Rearranged reports whether a window or popup has come, gone or moved.
+func (t *Trial) Rearranged() bool {
+	t.watcher.mu.Lock()
+	defer t.watcher.mu.Unlock()
+	return t.layout
 }
 
 // End stops the trial. Whatever changes from now on does so by itself.

@@ -1,0 +1,58 @@
+package atspibridge
+
+import (
+	"image"
+	"slices"
+
+	"github.com/godbus/dbus/v5"
+)
+
+// invalidate marks what may have changed: the sources of events, what lies
+// under damage, and everything if a window moved or a popup came or went.
+func (a *app) invalidate(request Request) {
+	a.mu.Lock()
+	v := invalidation{events: a.events, all: len(a.events) >= maxEvents, deep: request.Deep}
+	a.events = map[dbus.ObjectPath]bool{}
+	a.mu.Unlock()
+
+	layouts := map[uint64][]Layer{}
+	for _, w := range request.Windows {
+		layouts[w.Main.ID] = w.layers()
+		v.all = v.all || !slices.Equal(layouts[w.Main.ID], a.layouts[w.Main.ID])
+	}
+	v.all = v.all || len(layouts) != len(a.layouts)
+	a.layouts = layouts
+
+	v.damage = request.Damage
+	for _, top := range a.tops {
+		v.visit(top, true)
+	}
+}
+
+type invalidation struct {
+	events    map[dbus.ObjectPath]bool
+	damage    []image.Rectangle
+	all, deep bool
+}
+
+// visit leaves an element alone if the damage on it is all inside its children.
+// Should one of those turn out to have moved or gone, it is read after all.
+func (v invalidation) visit(n *node, underDamage bool) {
+	touched, own := false, false
+	for _, r := range v.damage {
+		if r.Overlaps(n.box) {
+			inChild := func(c *node) bool { return r.In(c.box) }
+			touched, own = true, own || n.role.aria() != "group" || !slices.ContainsFunc(n.children, inChild)
+		}
+	}
+	if v.all || own || v.events[n.path] || (n.rows != nil && n.deep != v.deep) {
+		n.invalidate()
+	}
+	// What did not show has no box of its own, and may show now where its parent is.
+	if n.sight != shown && underDamage {
+		n.probed = false
+	}
+	for _, child := range n.children {
+		v.visit(child, touched || (underDamage && n.sight != shown))
+	}
+}

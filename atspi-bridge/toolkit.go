@@ -1,0 +1,31 @@
+package atspibridge
+
+import (
+	"image"
+	"strings"
+)
+
+// toolkit is what differs between implementations of AT-SPI.
+type toolkit interface {
+	// origin returns the screen pixel that a window's extents count from.
+	origin(w Window) image.Point
+	// probe asks what else is needed to tell whether and where n shows. It runs
+	// when n's role, states and extents have been read.
+	probe(q *queue, n *node)
+	// sight tells whether n is drawn, as far as the toolkit knows.
+	sight(n *node, at place) sight
+	// enter returns the places of n and of its children, which differ from its
+	// parent's where a popup starts.
+	enter(s *survey, n *node, at place) (own, inner place)
+	// label returns name, or "" if it is not meant for people.
+	label(n *node, name string) string
+	// masked tells then whether the text field n hides what is typed.
+	masked(q *queue, n *node, then func(bool))
+}
+
+func toolkitNamed(name, version string) toolkit {
+	if strings.EqualFold(name, "gtk") && !strings.HasPrefix(version, "3.") && !strings.HasPrefix(version, "2.") {
+		return gtk4{}
+	}
+	return gtk3{}
+}
