@@ -15,6 +15,8 @@ type SeatRequest struct {
 	TimeZone string `json:"time_zone,omitempty"`
 	// Locale is a value of LANG, such as "pt_PT.UTF-8".
 	Locale string `json:"locale,omitempty"`
+	// Replay, if false, keeps no frames of the seat's runs.
+	Replay *bool `json:"replay,omitempty"`
 }
 
 // Seat describes a seat.
@@ -28,4 +30,8 @@ type Seat struct {
 	Running bool `json:"running"`
 	// Windows counts its open windows.
 	Windows int `json:"windows"`
+	// Held is set while a person has the seat.
+	Held *Hold `json:"held,omitempty"`
+	// Activity is set once an agent has aimed at something.
+	Activity *Activity `json:"activity,omitempty"`
 }
