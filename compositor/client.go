@@ -20,6 +20,7 @@ type client struct {
 
 	buffers     map[*wayland.Buffer]*buffer
 	outputs     []*wayland.Output
+	xdgOutputs  []*wayland.XdgOutput
 	pointers    []*wayland.Pointer
 	keyboards   []*keyboardDevice
 	dataDevices []*wayland.DataDevice

@@ -39,6 +39,13 @@ func (s *Seat) setSelection(next selection) {
 		old.cancel()
 	}
 	s.clipboard, s.dirty = clipboard{selection: next, generation: s.clipboard.generation + 1}, true
+	s.news |= NewClipboard
+}
+
+// ClipboardSerial returns a number that changes whenever the selection does.
+func (s *Seat) ClipboardSerial() (serial uint64) {
+	_ = s.do(func() { serial = uint64(s.clipboard.generation) })
+	return serial
 }
 
 // SetClipboard puts text on the clipboard. No text empties it.

@@ -23,7 +23,6 @@ type Options struct {
 
 // Seat is one desktop.
 type Seat struct {
-	screen   image.Rectangle
 	log      *slog.Logger
 	born     time.Time
 	patience time.Duration
@@ -32,6 +31,7 @@ type Seat struct {
 	running  sync.WaitGroup
 
 	// The rest belongs to the seat's goroutine.
+	screen        image.Rectangle
 	closing       bool
 	listeners     []*net.UnixListener
 	clients       []*client
@@ -50,7 +50,11 @@ type Seat struct {
 	shown    []shown  // its layers, bottom first
 	watchers []*watcher
 
+	news      News // that followers have yet to hear
+	followers []*follower
+
 	pointer   pointer
+	cursor    cursor
 	keyboard  keyboard
 	clipboard clipboard
 	pastes    []*os.File // pipes that our own clipboard text is being written to
@@ -116,7 +120,7 @@ func (s *Seat) accept(l *net.UnixListener) {
 func (s *Seat) Close() {
 	_ = s.do(func() {
 		s.closing = true
-		s.watchers = nil
+		s.watchers, s.followers = nil, nil
 		for _, l := range s.listeners {
 			_ = l.Close()
 		}
@@ -178,6 +182,7 @@ func (s *Seat) settle() error {
 	for {
 		err := s.guard(func() {
 			s.update()
+			s.announce()
 			s.paceFrames()
 			s.sendPings()
 		})

@@ -134,12 +134,24 @@ func (s *Seat) Scene() (sc Scene) {
 // Screenshot returns the part of the screen within r, opaque and without a cursor.
 func (s *Seat) Screenshot(r image.Rectangle) *image.RGBA {
 	picture := new(image.RGBA)
-	_ = s.do(func() {
-		layers := make([]pixels.Placed, len(s.shown))
-		for i, l := range s.shown {
-			layers[i] = pixels.Placed{Image: l.surface.image, At: l.rect.Min}
-		}
-		picture = pixels.Compose(r.Intersect(s.screen), layers)
-	})
+	_ = s.do(func() { picture = pixels.Compose(r.Intersect(s.screen), s.layers()) })
 	return picture
+}
+
+// Paint brings parts of a picture of the screen up to date, all at one moment.
+func (s *Seat) Paint(picture *image.RGBA, parts []image.Rectangle) {
+	_ = s.do(func() {
+		layers := s.layers()
+		for _, r := range parts {
+			pixels.Paint(picture, r.Intersect(picture.Rect), layers)
+		}
+	})
+}
+
+func (s *Seat) layers() []pixels.Placed {
+	layers := make([]pixels.Placed, len(s.shown))
+	for i, l := range s.shown {
+		layers[i] = pixels.Placed{Image: l.surface.image, At: l.rect.Min}
+	}
+	return layers
 }

@@ -25,6 +25,9 @@ func (s *Seat) report(oldWindows []Window, old []shown) {
 	var change Change
 	if len(s.watchers) > 0 {
 		change = Change{Damage: s.damage(old), Layout: !slices.EqualFunc(oldWindows, s.windows, sameWindow)}
+		if s.news&NewSize != 0 {
+			change = Change{Damage: geom.Region{s.screen}, Layout: true}
+		}
 	}
 	for _, l := range s.shown {
 		l.surface.changed = nil

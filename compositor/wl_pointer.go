@@ -26,10 +26,13 @@ type heldButton struct {
 	to   *client // that was sent the press, if any
 }
 
-type pointerDevice struct{ res *wayland.Pointer }
+type pointerDevice struct {
+	client *client
+	res    *wayland.Pointer
+}
 
 func (c *client) addPointer(res *wayland.Pointer) {
-	res.Handler = pointerDevice{res}
+	res.Handler = pointerDevice{c, res}
 	keep(c, &c.pointers, res, &res.Object)
 	if p := &c.seat.pointer; p.focus != nil && p.focus.client == c {
 		res.SendEnter(c.seat.nextSerial(), p.focus.res, fixed(p.local.X), fixed(p.local.Y))
@@ -37,12 +40,16 @@ func (c *client) addPointer(res *wayland.Pointer) {
 	}
 }
 
-func (d pointerDevice) SetCursor(_ uint32, res *wayland.Surface, _, _ int32) {
-	if res == nil {
-		return
+func (d pointerDevice) SetCursor(_ uint32, res *wayland.Surface, x, y int32) {
+	next := cursor{owner: d.client, hotspot: point(x, y)}
+	if res != nil {
+		if next.surface = surfaceOf(res); next.surface.xdg != nil || !next.surface.takeRole("cursor") {
+			d.res.Fail(wayland.PointerErrorRole, "the surface already has a role")
+			return
+		}
 	}
-	if s := surfaceOf(res); s.xdg != nil || !s.takeRole("cursor") {
-		d.res.Fail(wayland.PointerErrorRole, "the surface already has a role")
+	if s := d.client.seat; s.pointer.focus != nil && s.pointer.focus.client == d.client {
+		s.setCursor(next)
 	}
 }
 
@@ -93,6 +100,9 @@ func (s *Seat) crossPointer(to *surface, local geom.Point) {
 		from.client.pointerFrame(func(res *wayland.Pointer) { res.SendLeave(serial, from.res) })
 	}
 	p.focus, p.pinned = nil, false
+	if to == nil || to.client != s.cursor.owner {
+		s.setCursor(cursor{})
+	}
 	if to != nil && !to.client.full() {
 		p.focus, p.local = to, local
 		serial := s.nextSerial()
@@ -106,6 +116,7 @@ func (s *Seat) onScreen(p geom.Point) geom.Point {
 
 func (s *Seat) movePointer(to geom.Point) {
 	s.pointer.placed, s.pointer.at = true, s.onScreen(to)
+	s.news |= NewPointer
 	s.refocusPointer(true)
 }
 

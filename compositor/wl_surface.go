@@ -21,6 +21,7 @@ type state struct {
 	surfaceDamage pixels.Damage
 	bufferDamage  pixels.Damage
 	frames        []*wayland.Callback
+	offset        geom.Point
 
 	// These last.
 	view  pixels.View
@@ -46,6 +47,7 @@ func (st *state) merge(later *state) {
 		st.bufferDamage.Add(r)
 	}
 	st.frames = append(st.frames, later.frames...)
+	st.offset = st.offset.Add(later.offset)
 	st.view, st.input, st.stack = later.view, later.input, append(st.stack[:0], later.stack...)
 	later.clear()
 }
@@ -95,6 +97,9 @@ func (s *surface) destroy() {
 			child.surface.sub.detach()
 		}
 	}
+	if seat := s.client.seat; seat.cursor.surface == s {
+		seat.setCursor(cursor{})
+	}
 	if s.viewport != nil {
 		s.viewport.surface = nil
 	}
@@ -123,6 +128,9 @@ func (s *surface) Attach(res *wayland.Buffer, x, y int32) {
 		s.res.Fail(wayland.SurfaceErrorInvalidOffset, "attach at %d,%d; use offset", x, y)
 		return
 	}
+	if s.res.Version() < 5 {
+		s.Offset(x, y)
+	}
 	s.pending.buffer.drop(false)
 	s.pending.attached, s.pending.buffer = true, s.client.buffers[res].hold()
 }
@@ -142,8 +150,8 @@ func (s *surface) Frame(callback *wayland.Callback) {
 // SetOpaqueRegion is a hint that the pixels themselves make needless.
 func (*surface) SetOpaqueRegion(*wayland.Region) {}
 
-// Offset does nothing, as a surface's role alone says where it lies.
-func (*surface) Offset(_, _ int32) {}
+// Offset moves only a cursor. Any other surface's role says where it lies.
+func (s *surface) Offset(x, y int32) { s.pending.offset = point(x, y) }
 
 func (s *surface) SetInputRegion(res *wayland.Region) {
 	s.pending.input = geom.Region{largest}
@@ -185,6 +193,10 @@ func (s *surface) apply() {
 	s.client.seat.dirty = true
 	if s.current.attached || s.current.view != was {
 		s.redraw()
+	}
+	if seat := s.client.seat; seat.cursor.surface == s {
+		seat.cursor.hotspot = seat.cursor.hotspot.Sub(s.current.offset)
+		seat.news |= NewCursor
 	}
 	s.current.buffer.drop(true)
 	s.current.clear()

@@ -20,6 +20,12 @@ type Placed struct {
 // Compose returns what the layers, bottom first, show within r.
 func Compose(r geom.Rect, layers []Placed) *image.RGBA {
 	out := image.NewRGBA(r)
+	Paint(out, r, layers)
+	return out
+}
+
+// Paint is Compose into a part of out.
+func Paint(out *image.RGBA, r geom.Rect, layers []Placed) {
 	for y := r.Min.Y; y < r.Max.Y; y++ {
 		row := out.Pix[out.PixOffset(r.Min.X, y):][:r.Dx()*BytesPerPixel]
 		line := geom.XYWH(r.Min.X, y, r.Dx(), 1)
@@ -32,6 +38,18 @@ func Compose(r geom.Rect, layers []Placed) *image.RGBA {
 		}
 		for _, l := range layers[max(lowest, 0):] {
 			l.draw(row, line)
+		}
+	}
+}
+
+// Copy returns the part of m within r, with its alpha.
+func (m *Image) Copy(r geom.Rect) *image.RGBA {
+	out := image.NewRGBA(r.Intersect(m.Bounds()))
+	r = out.Rect
+	for y := r.Min.Y; y < r.Max.Y; y++ {
+		dst := out.Pix[out.PixOffset(r.Min.X, y):]
+		for src := m.row(y, r.Min.X, r.Max.X); len(src) > 0; dst, src = dst[BytesPerPixel:], src[BytesPerPixel:] {
+			dst[0], dst[1], dst[2], dst[3] = src[2], src[1], src[0], src[3]
 		}
 	}
 	return out
