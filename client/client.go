@@ -86,15 +86,20 @@ func (c *Client) open(ctx context.Context, method, path string, header http.Head
 		return response.Body, nil
 	}
 	defer func() { _ = response.Body.Close() }()
+	return nil, failureOf(ctx, response)
+}
+
+// failureOf reads why a request was refused.
+func failureOf(ctx context.Context, response *http.Response) error {
 	data, err := readAll(ctx, response.Body)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	failure, err := parseFailure(response, data)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return nil, failure.Error
+	return failure.Error
 }
 
 // exchange sends request as JSON, unless it is nil, and decodes the reply.

@@ -20,17 +20,6 @@ func (c *Client) Stop(ctx context.Context) error {
 	return err
 }
 
-// StartRun opens a run in the ledger.
-func (c *Client) StartRun(ctx context.Context, r protocols.RunRequest) (protocols.Run, error) {
-	return exchange[protocols.Run](ctx, c, http.MethodPost, "/runs", r)
-}
-
-// RecordRun records a run's usage or its end.
-func (c *Client) RecordRun(ctx context.Context, id string, event protocols.RunEvent) error {
-	_, err := exchange[struct{}](ctx, c, http.MethodPost, "/runs"+segment(id)+"/events", event)
-	return err
-}
-
 // InboxFilter narrows the inbox. Its zero value is every pending request.
 type InboxFilter struct {
 	// Seat is a seat's name.

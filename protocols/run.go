@@ -1,5 +1,7 @@
 package protocols
 
+import "time"
+
 // RunRequest opens a run: one task, done in one seat.
 type RunRequest struct {
 	// Seat is the seat's name.
@@ -9,10 +11,33 @@ type RunRequest struct {
 	Model string `json:"model,omitempty"`
 }
 
-// Run is an open run. Its tool calls carry the ID in HeaderRun.
+// Run describes a run. Its tool calls carry the ID in HeaderRun.
 type Run struct {
 	ID string `json:"id"`
+	// Seat is the name of the seat with that id, which may have been removed.
+	Seat   string `json:"seat"`
+	SeatID string `json:"seat_id"`
+	Task   string `json:"task"`
+	Model  string `json:"model,omitempty"`
+
+	Started time.Time  `json:"started"`
+	Ended   *time.Time `json:"ended,omitempty"`
+	Running bool       `json:"running"`
+	// Reason is set once the run is over, with the Answer or the Error of its end.
+	Reason string `json:"reason,omitempty"`
+	Answer string `json:"answer,omitempty"`
+	Error  string `json:"error,omitempty"`
+	// Calls counts its tool calls.
+	Calls int `json:"calls"`
 }
+
+// The reasons that the daemon gives for the end of a run. A loop has more.
+const (
+	// RunStopped is a run that a person stopped.
+	RunStopped = "stopped"
+	// RunLost is a run whose loop, or daemon, went away before its end.
+	RunLost = "lost"
+)
 
 // RunEvent is what a loop tells the ledger about its run.
 type RunEvent struct {
@@ -24,4 +49,6 @@ type RunEvent struct {
 	// Reason says why the run ended, and Answer is the model's last word.
 	Reason string `json:"reason,omitempty"`
 	Answer string `json:"answer,omitempty"`
+	// Error says what went wrong, if anything did.
+	Error string `json:"error,omitempty"`
 }
