@@ -3,6 +3,7 @@ package seats
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,6 +50,9 @@ func (s *Seat) Act(ctx context.Context, c Caller, r protocols.ActRequest) (proto
 }
 
 func headline(r act.Result, steps []protocols.Step, err error) string {
+	if errors.Is(err, context.Canceled) {
+		return fmt.Sprintf("Stopped in step %d of %d (%s), which may be partly done; %d done.", r.Done+1, len(steps), steps[r.Done].Do, r.Done)
+	}
 	if err != nil {
 		return fmt.Sprintf("Step %d of %d (%s) failed; %d done.", r.Done+1, len(steps), steps[r.Done].Do, r.Done)
 	}

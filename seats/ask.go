@@ -21,7 +21,7 @@ func (s *Seat) Ask(ctx context.Context, c Caller, r protocols.AskRequest) (proto
 	}
 	k := call[protocols.AskReply]{tool: "ask", access: adds, args: r}
 	if r.ID != "" {
-		k.access = reads
+		k.access = inquires
 	}
 	k.do = func(ctx context.Context) (protocols.AskReply, error) {
 		item, err := s.itemFor(c, r)

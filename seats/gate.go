@@ -1,11 +1,9 @@
 package seats
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	"usher/internal/ledger"
@@ -22,13 +20,17 @@ var (
 type access int
 
 const (
-	// reads changes nothing, and does not wait for the disk.
+	// reads looks at the desktop, and does not wait for the disk.
 	reads access = iota
-	// adds changes something outside the desktop, and needs no turn.
+	// inquires is reads for the inbox, and adds puts something there. Both go on
+	// while a person holds the seat.
+	inquires
 	adds
 	// drives has the desktop to itself.
 	drives
 )
+
+func (a access) changes() bool { return a == adds || a == drives }
 
 // call is one use of a tool, whose reply is an R.
 type call[R any] struct {
@@ -37,6 +39,8 @@ type call[R any] struct {
 	// args is what the ledger gets of the request. do may change it, for the result.
 	args any
 	do   func(context.Context) (R, error)
+	// isOutline says that the reply's text is the whole outline.
+	isOutline bool
 }
 
 // body is the body of an intent, and with more filled in, of a result.
@@ -66,13 +70,21 @@ func (k *call[R]) through(ctx context.Context, s *Seat, c Caller) (reply R, err 
 			return reply, err
 		}
 	}
+	if k.access == reads || k.access == drives {
+		var leave func()
+		if ctx, leave, err = s.asAgent(ctx); err != nil {
+			return reply, err
+		}
+		defer leave()
+	}
 	if k.access == drives {
 		release, err := s.takeTurn(ctx)
 		if err != nil {
 			return reply, s.publicError(ctx, err)
 		}
-		defer release()
+		defer s.endTurn(c, release)
 	}
+	s.notices.atWork(c.Run)
 	return k.recorded(ctx, s, c)
 }
 
@@ -83,11 +95,24 @@ func (k *call[R]) recorded(ctx context.Context, s *Seat, c Caller) (reply R, err
 	}
 	start := time.Now()
 	reply, err = k.do(ctx)
-	result := body{Tool: k.tool, Seat: s.name, Args: k.args, MS: new(time.Since(start).Milliseconds()), Reply: withoutImage(reply)}
+	if k.access == reads && s.Held() { // it may have seen what the person did
+		reply, err = *new(R), errHeld
+	}
+	result := body{Tool: k.tool, Seat: s.name, Args: k.args, MS: new(time.Since(start).Milliseconds())}
+	text := textOf(&reply)
 	if err != nil {
 		result.Error = s.publicError(ctx, err)
 		err = result.Error
+		result.Error.Message = strike(result.Error.Message)
 	}
+	if err != nil && (*text == "" || k.tool != "act") {
+		if told := s.tell(ctx, c, "", false); told != "" {
+			result.Error.Message += "\n" + told
+		}
+	} else {
+		*text = s.tell(ctx, c, *text, k.isOutline)
+	}
+	result.Reply = withoutImage(reply)
 	stored := entry(s.id, c, ledger.KindResult, result)
 	if lost := k.write(ctx, s, stored); lost != nil {
 		s.manager.options.Log.Error("store a call's result", "seat", s.name, "error", lost)
@@ -99,7 +124,7 @@ func (k *call[R]) recorded(ctx context.Context, s *Seat, c Caller) (reply R, err
 }
 
 func (k *call[R]) write(ctx context.Context, s *Seat, e ledger.Entry) error {
-	if k.access == reads {
+	if !k.access.changes() {
 		s.manager.options.Ledger.Note(e)
 		return nil
 	}
@@ -123,7 +148,19 @@ func ledgerDown(err error) error {
 
 func entry(seatID string, c Caller, kind string, content any) ledger.Entry {
 	data, _ := json.Marshal(content) // all of it is plain data
-	return ledger.Entry{Seat: seatID, Run: c.Run, Call: c.Call, Actor: fmt.Sprint("uid:", c.UID), Kind: kind, Body: data}
+	return ledger.Entry{Seat: seatID, Run: c.Run, Call: c.Call, Actor: c.actor(), Kind: kind, Body: data}
+}
+
+func textOf(reply any) *string {
+	switch r := reply.(type) {
+	case *protocols.SeeReply:
+		return &r.Text
+	case *protocols.ActReply:
+		return &r.Text
+	case *protocols.ShReply:
+		return &r.Text
+	}
+	return &reply.(*protocols.AskReply).Text
 }
 
 // withoutImage returns a reply as the ledger keeps it.
@@ -139,61 +176,13 @@ func withoutImage(reply any) any {
 	return reply
 }
 
-// recall reports whether the call's id was seen before, and gives the stored reply.
-func (k *call[R]) recall(ctx context.Context, s *Seat, c Caller, reply *R) (seen bool, err error) {
-	entries, err := s.manager.options.Ledger.Call(ctx, s.id, c.Call)
-	if err != nil && k.access != reads {
-		return false, ledgerDown(err)
-	}
-	for _, e := range entries {
-		stored := body{Reply: reply}
-		if seen = true; e.Kind != ledger.KindResult || json.Unmarshal(e.Body, &stored) != nil {
-			continue
-		}
-		if stored.Tool != k.tool {
-			*reply = *new(R)
-			return true, badRequest("the call id %q was used for %s already; give each call an id of its own", c.Call, stored.Tool)
-		}
-		if stored.Error != nil {
-			return true, stored.Error
-		}
-		return true, nil
-	}
-	if seen {
-		return true, protocols.Errorf(protocols.Interrupted, "the call %q was started before, but has no stored result; see what it did, and repeat it under a new id if need be", c.Call)
-	}
-	return false, nil
-}
-
-// claim waits until no other call with that id is running.
-func (s *Seat) claim(ctx context.Context, id string) (release func(), err error) {
-	for {
-		s.mu.Lock()
-		over, taken := s.running[id]
-		if !taken {
-			over = make(chan struct{})
-			s.running[id] = over
-		}
-		s.mu.Unlock()
-		if !taken {
-			return func() {
-				s.mu.Lock()
-				defer s.mu.Unlock()
-				delete(s.running, id)
-				close(over)
-			}, nil
-		}
-		select {
-		case <-over:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
-}
-
 func (s *Seat) takeTurn(ctx context.Context) (release func(), err error) {
 	select {
 	case s.turn <- struct{}{}:
+		if s.Held() { // its context may not have heard yet
+			<-s.turn
+			return nil, errHeld
+		}
 		return func() { <-s.turn }, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
@@ -202,11 +191,16 @@ func (s *Seat) takeTurn(ctx context.Context) (release func(), err error) {
 
 // publicError puts any error in the API's terms.
 func (s *Seat) publicError(ctx context.Context, err error) *protocols.Error {
-	if s.life.Err() != nil {
+	switch {
+	case s.life.Err() != nil:
 		err = errClosed
-	} else if ctx.Err() != nil {
+	case errors.Is(context.Cause(ctx), errHeld):
+		err = errHeld
+	case ctx.Err() != nil:
 		err = errCancelled
 	}
-	api, _ := errors.AsType[*protocols.Error](err)
-	return cmp.Or(api, &protocols.Error{Code: protocols.Internal, Message: err.Error()})
+	if api, ok := errors.AsType[*protocols.Error](err); ok {
+		return new(*api)
+	}
+	return &protocols.Error{Code: protocols.Internal, Message: err.Error()}
 }

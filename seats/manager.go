@@ -1,8 +1,9 @@
 // Package seats is where Usher's parts meet. It keeps the seats, and serves the
 // four tools on them.
 //
-// Every call takes the same way: it is checked, waits for its turn, has its
-// intent written to the ledger, is carried out, and has its result written.
+// Every call takes the same way: it is checked, is refused if a person holds the
+// seat, waits for its turn, has its intent written to the ledger, is carried
+// out, and has its result written.
 // A call that could change anything is refused if its intent cannot be stored.
 package seats
 
@@ -17,6 +18,7 @@ import (
 	"slices"
 	"sync"
 
+	"usher/internal/bell"
 	"usher/internal/inbox"
 	"usher/internal/ledger"
 	"usher/internal/suggest"
@@ -44,6 +46,7 @@ type Caller struct {
 type Manager struct {
 	options Options
 	store   store.Store
+	changed bell.Bell
 
 	// changing is held while a seat is made or removed, and guards kept. Finding
 	// a seat takes only mu.
@@ -93,6 +96,10 @@ func (m *Manager) Close() {
 	}
 	wg.Wait()
 }
+
+// Changed returns a channel that is closed when next a seat is made or removed,
+// or its Info changes.
+func (m *Manager) Changed() <-chan struct{} { return m.changed.Next() }
 
 // Get returns one of the caller's seats.
 func (m *Manager) Get(c Caller, name string) (*Seat, error) {
@@ -167,6 +174,7 @@ func (m *Manager) Create(ctx context.Context, c Caller, spec protocols.SeatReque
 	m.mu.Lock()
 	m.seats[key] = s
 	m.mu.Unlock()
+	m.changed.Ring()
 	return s.Info(), nil
 }
 
@@ -198,12 +206,13 @@ func (m *Manager) Remove(ctx context.Context, c Caller, name string, purge bool)
 		m.mu.Lock()
 		delete(m.seats, key)
 		m.mu.Unlock()
+		m.changed.Ring()
 		s.close()
 		if err := m.options.Inbox.Withdraw(s.id); err != nil {
 			m.options.Log.Error("withdraw a removed seat's requests", "seat", name, "error", err)
 		}
-		r = s.record
-		r.Removed = true
+		r = s.currentRecord()
+		r.Removed, r.Hold = true, nil
 		m.kept[key] = r
 	}
 	if !purge {

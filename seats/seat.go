@@ -5,10 +5,12 @@ import (
 	"image"
 	"sync"
 
+	"usher/compositor"
 	"usher/protocols"
 	"usher/sandbox"
 	"usher/seats/internal/desktop"
 	"usher/seats/internal/outline"
+	"usher/seats/internal/replay"
 	"usher/seats/internal/store"
 )
 
@@ -18,6 +20,16 @@ type Seat struct {
 	id, name   string
 	owner, uid int
 	desktop    *desktop.Desktop
+	recorder   *replay.Recorder
+	viewers    viewers
+	notices    notices
+
+	// control is written when the seat changes hands, and read for a person's
+	// input. It guards clipboardAtTake.
+	control         sync.RWMutex
+	clipboardAtTake uint64
+	// saving orders the writes of the record.
+	saving sync.Mutex
 
 	// life ends when the seat closes, and with it every call.
 	life  context.Context
@@ -26,9 +38,12 @@ type Seat struct {
 	// turn is held by the one call that may change the seat.
 	turn chan struct{}
 
-	mu      sync.Mutex
-	record  store.Record
-	running map[string]chan struct{} // calls with an id; closed when each is over
+	mu     sync.Mutex
+	record store.Record
+	// agent ends when a person takes the seat.
+	agent     context.Context
+	stopAgent context.CancelFunc
+	running   map[string]chan struct{} // calls with an id; closed when each is over
 	// shown is the screen as the last whole reply told it, and shownTo that
 	// reply's run.
 	shown   *outline.View
@@ -40,14 +55,19 @@ func newSeat(m *Manager, r store.Record) *Seat {
 		manager: m, id: r.ID, name: r.Spec.Name, owner: r.Owner, uid: r.UID, record: r,
 		turn: make(chan struct{}, 1), running: map[string]chan struct{}{},
 	}
+	log := m.options.Log.With("seat", r.Spec.Name)
 	s.life, s.end = context.WithCancel(context.Background())
 	s.desktop = desktop.New(desktop.Options{
 		Size:     image.Pt(r.Spec.Size[0], r.Spec.Size[1]),
-		Log:      m.options.Log.With("seat", r.Spec.Name),
+		Log:      log,
 		Sandbox:  s.sandboxOptions,
 		LastRef:  r.Refs,
-		SaveRefs: s.saveRefs,
+		SaveRefs: func(last int) error { return s.update(func(r *store.Record) { r.Refs = last }) },
+		Changed:  m.changed.Ring,
 	})
+	s.admitAgent()
+	s.recorder = replay.NewRecorder(replay.In(m.store.Replays(r.ID)), s.desktop, log)
+	s.desktop.Screen.Watch(func(c compositor.Change) { s.recorder.Note(c.Damage) })
 	return s
 }
 
@@ -57,6 +77,7 @@ func (s *Seat) Info() protocols.Seat {
 	return protocols.Seat{
 		ID: r.ID, Name: r.Spec.Name, Size: r.Spec.Size, Mounts: r.Spec.Mounts, Created: r.Created,
 		Running: s.desktop.Running(), Windows: len(s.desktop.Screen.Scene().Windows),
+		Held: r.Hold, Activity: s.desktop.Activity(),
 	}
 }
 
@@ -78,11 +99,29 @@ func (s *Seat) sandboxOptions() (sandbox.Options, error) {
 	return o, files.CheckIdentity(r)
 }
 
-func (s *Seat) saveRefs(last int) error {
+// update changes the record, under s.mu, and saves it. The change holds even if
+// it cannot be saved.
+func (s *Seat) update(change func(*store.Record)) error {
+	s.saving.Lock()
+	defer s.saving.Unlock()
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.record.Refs = last
-	return s.manager.store.Save(s.record)
+	change(&s.record)
+	r := s.record
+	s.mu.Unlock()
+	s.manager.changed.Ring()
+	return s.manager.store.Save(r)
+}
+
+// resize changes the size of the screen.
+func (s *Seat) resize(size image.Point) error {
+	sides := [2]int{size.X, size.Y}
+	if err := checkSize(sides); err != nil {
+		return err
+	}
+	if err := s.desktop.Screen.Resize(size); err != nil {
+		return err
+	}
+	return s.update(func(r *store.Record) { r.Spec.Size = sides })
 }
 
 // show notes that a run has been told all of a view, and returns the one that it
@@ -119,6 +158,8 @@ func (s *Seat) close() {
 	s.mu.Lock()
 	s.end()
 	s.mu.Unlock()
+	s.viewers.close()
 	s.desktop.Close()
 	s.calls.Wait()
+	s.recorder.Flush()
 }

@@ -23,6 +23,7 @@ func (s *Seat) See(ctx context.Context, c Caller, r protocols.SeeRequest) (proto
 		if err != nil {
 			return protocols.SeeReply{}, err
 		}
+		k.isOutline = look.isWhole()
 		k.do = func(ctx context.Context) (protocols.SeeReply, error) { return s.seeScreen(ctx, c, look) }
 	case "log":
 		k.do = func(context.Context) (protocols.SeeReply, error) { return textReply(s.logText(r.Query)), nil }
@@ -50,6 +51,8 @@ type look struct {
 	target outline.Target
 	region image.Rectangle
 }
+
+func (l look) isWhole() bool { return l.Find == "" && l.Region == nil && (l.Tree == nil || *l.Tree) }
 
 func (s *Seat) checkLook(r protocols.SeeRequest) (l look, err error) {
 	size := s.currentRecord().Spec.Size
@@ -87,7 +90,7 @@ func (s *Seat) seeScreen(ctx context.Context, c Caller, l look) (protocols.SeeRe
 	reply := protocols.SeeReply{Text: text, Windows: view.WindowList(), Nodes: page.Nodes()}
 	if l.Tree != nil && !*l.Tree {
 		reply.Text, reply.Nodes = view.Titles(), []protocols.Node{}
-	} else if l.Find == "" && l.Region == nil {
+	} else if l.isWhole() {
 		s.show(c.Run, view)
 	}
 	if l.Marks {

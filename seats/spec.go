@@ -40,8 +40,6 @@ func (m *Manager) checkSpec(spec protocols.SeatRequest) (protocols.SeatRequest, 
 	switch {
 	case !namePattern.MatchString(spec.Name):
 		return spec, badRequest("a seat's name has 1 to 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit; %.80q is not one", spec.Name)
-	case slices.Min(spec.Size[:]) < minSide || slices.Max(spec.Size[:]) > maxSide:
-		return spec, badRequest("a screen's sides go from %d to %d pixels, not %dx%d", minSide, maxSide, spec.Size[0], spec.Size[1])
 	case !settingPattern.MatchString(spec.TimeZone):
 		return spec, badRequest(`%.80q is no time zone; write one such as "Europe/Lisbon"`, spec.TimeZone)
 	case !settingPattern.MatchString(spec.Locale):
@@ -54,7 +52,14 @@ func (m *Manager) checkSpec(spec protocols.SeatRequest) (protocols.SeatRequest, 
 			return spec, badRequest("%v", err)
 		}
 	}
-	return spec, checkEnv(spec.Env)
+	return spec, cmp.Or(checkSize(spec.Size), checkEnv(spec.Env))
+}
+
+func checkSize(size [2]int) error {
+	if slices.Min(size[:]) < minSide || slices.Max(size[:]) > maxSide {
+		return badRequest("a screen's sides go from %d to %d pixels, not %dx%d", minSide, maxSide, size[0], size[1])
+	}
+	return nil
 }
 
 func checkEnv(env map[string]string) error {

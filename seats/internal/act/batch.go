@@ -41,6 +41,8 @@ type batch struct {
 	deep bool
 	// expected has the windows that were there at the start, or that a step named.
 	expected map[compositor.ID]bool
+	// do is the kind of the current step.
+	do string
 	// secret says that the current step may have typed into a password field.
 	secret bool
 }
@@ -68,7 +70,11 @@ func (p Plan) Run(ctx context.Context, d *desktop.Desktop) (Result, error) {
 func (b *batch) runSteps(ctx context.Context, steps []step) error {
 	r := &b.result
 	for i, s := range steps {
-		b.secret = false
+		b.secret, b.do = false, s.Do
+		b.announce(spot{at: b.Screen.Scene().Pointer})
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		outcome, err := kinds[s.Do].run(b, ctx, s)
 		if errors.Is(err, errHung) {
 			r.Outcome = protocols.Hung
@@ -107,6 +113,15 @@ func then(first, second protocols.Outcome) protocols.Outcome {
 
 func (b *batch) note(format string, args ...any) {
 	b.result.Notes = append(b.result.Notes, fmt.Sprintf(format, args...))
+}
+
+// announce tells those who watch where the current step is aimed.
+func (b *batch) announce(s spot) {
+	activity := protocols.Activity{Do: b.do, Pointer: [2]int{s.at.X, s.at.Y}}
+	if s.element != nil {
+		activity.Target, activity.Box = s.element.Title(), new(outline.BoxOf(s.element.Box))
+	}
+	b.SetActivity(activity)
 }
 
 func (b *batch) look(ctx context.Context) error {

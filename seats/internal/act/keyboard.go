@@ -55,6 +55,7 @@ func (b *batch) strike(ctx context.Context, send func(w *outline.Window) error) 
 		return "", err
 	}
 	field := b.view.Focused()
+	b.announce(spot{at: b.view.Scene.Pointer, element: field})
 	b.secret = b.secret || w.Stale || w.Pending || b.view.Trouble != nil || b.view.Scene.Sensitive || isPassword(field)
 	outcome, err := b.perform(ctx, w, paceFor(field), func() error { return send(w) })
 	if field != nil {

@@ -183,6 +183,7 @@ func (u *unreachable) Unwrap() error {
 // hover moves the pointer, and lets what that lights up settle. So a click is
 // judged by what the click does.
 func (b *batch) hover(ctx context.Context, s spot) error {
+	b.announce(s)
 	if err := b.ready(ctx, s.window); err != nil {
 		return err
 	}

@@ -75,6 +75,7 @@ func (b *batch) move(ctx context.Context, s step) (protocols.Outcome, error) {
 	if err != nil {
 		return "", err
 	}
+	b.announce(target)
 	if err := b.ready(ctx, target.window); err != nil {
 		return "", err
 	}
@@ -133,6 +134,7 @@ func (b *batch) drag(ctx context.Context, s step) (protocols.Outcome, error) {
 	if b.view != before {
 		return "", protocols.Errorf(protocols.NotFound, "%s and %s are not in view together; use down, scroll and up", s.on, s.to)
 	}
+	b.announce(to)
 	return b.perform(ctx, from.window, settle.Action, func() error { return b.dragBetween(ctx, from, to.at, s.code) })
 }
 

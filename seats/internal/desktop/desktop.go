@@ -15,6 +15,7 @@ import (
 
 	atspi "usher/atspi-bridge"
 	"usher/compositor"
+	"usher/protocols"
 	"usher/sandbox"
 	"usher/seats/internal/outline"
 	"usher/seats/internal/output"
@@ -30,6 +31,9 @@ type Options struct {
 	// LastRef is above every ref of the seat's earlier lives. SaveRefs raises it.
 	LastRef  int
 	SaveRefs func(last int) error
+	// Changed hears that the windows, the activity or Running may have changed. It
+	// must not block.
+	Changed func()
 }
 
 // Desktop is safe for concurrent use.
@@ -40,7 +44,8 @@ type Desktop struct {
 	// Log has the output of the programs that run in the background.
 	Log output.Log
 
-	options Options
+	options  Options
+	activity atomic.Pointer[protocols.Activity]
 
 	starting sync.Mutex // held while a session starts or ends
 	closed   bool
@@ -58,8 +63,28 @@ type session struct {
 // New returns a desktop with an empty screen.
 func New(o Options) *Desktop {
 	d := &Desktop{Screen: compositor.New(compositor.Options{Size: o.Size, Log: o.Log}), Refs: outline.NewRefs(o.LastRef), options: o}
-	d.Screen.Watch(func(c compositor.Change) { d.Motion.Note(c.Damage, c.Layout) })
+	d.Screen.Watch(func(c compositor.Change) {
+		d.Motion.Note(c.Damage, c.Layout)
+		if c.Layout {
+			o.Changed()
+		}
+	})
 	return d
+}
+
+// Size returns the size of the screen.
+func (d *Desktop) Size() image.Point { return d.Screen.Scene().Size }
+
+// Screenshot copies a part of the screen.
+func (d *Desktop) Screenshot(r image.Rectangle) *image.RGBA { return d.Screen.Screenshot(r) }
+
+// Activity returns what the agent is doing, or nil if it has done nothing yet.
+func (d *Desktop) Activity() *protocols.Activity { return d.activity.Load() }
+
+// SetActivity says what the agent is doing, for those who watch.
+func (d *Desktop) SetActivity(a protocols.Activity) {
+	d.activity.Store(&a)
+	d.options.Changed()
 }
 
 // Running reports whether the sandbox is up.
@@ -122,6 +147,7 @@ func (d *Desktop) start(ctx context.Context) (*session, error) {
 		return nil, errors.Join(err, box.Close())
 	}
 	d.session.Store(s)
+	d.options.Changed()
 	return s, nil
 }
 
@@ -135,6 +161,7 @@ func (d *Desktop) connect(box *sandbox.Sandbox) (*session, error) {
 	go func() {
 		<-box.Done()
 		_ = wayland.Close()
+		d.options.Changed()
 	}()
 	bus, err := box.Listen(atspi.BusPath)
 	if err != nil {

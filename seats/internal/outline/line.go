@@ -19,6 +19,9 @@ func (e *Element) String() string {
 	return fmt.Sprintf("%s [ref=e%d]", title(e.Role, e.Name), e.Ref)
 }
 
+// Title returns e's role and name.
+func (e *Element) Title() string { return title(e.Role, e.Name) }
+
 func title(role, name string) string {
 	if name == "" {
 		return role

@@ -139,7 +139,7 @@ func (p *Page) Nodes() []protocols.Node {
 	nodes := make([]protocols.Node, len(p.Elements))
 	for i, e := range p.Elements {
 		nodes[i] = protocols.Node{
-			Ref: e.RefName(), Role: e.Role, Name: e.Name, Value: e.Value, States: e.States.Names(), Box: box(e.Box),
+			Ref: e.RefName(), Role: e.Role, Name: e.Name, Value: e.Value, States: e.States.Names(), Box: BoxOf(e.Box),
 		}
 	}
 	return nodes
@@ -149,7 +149,7 @@ func (p *Page) Nodes() []protocols.Node {
 func (v *View) WindowList() []protocols.Window {
 	windows := make([]protocols.Window, len(v.Windows))
 	for i, w := range v.Windows {
-		windows[i] = protocols.Window{Ref: w.Root.RefName(), Title: w.Root.Name, App: w.AppID, Box: box(w.Box), Focused: w.Focused}
+		windows[i] = protocols.Window{Ref: w.Root.RefName(), Title: w.Root.Name, App: w.AppID, Box: BoxOf(w.Box), Focused: w.Focused}
 	}
 	return windows
 }
@@ -157,4 +157,5 @@ func (v *View) WindowList() []protocols.Window {
 // RefName returns e's ref as a target.
 func (e *Element) RefName() string { return fmt.Sprintf("e%d", e.Ref) }
 
-func box(r image.Rectangle) protocols.Box { return protocols.Box{r.Min.X, r.Min.Y, r.Dx(), r.Dy()} }
+// BoxOf returns a rectangle as the API writes it.
+func BoxOf(r image.Rectangle) protocols.Box { return protocols.Box{r.Min.X, r.Min.Y, r.Dx(), r.Dy()} }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"usher/internal/bell"
 	"usher/internal/geom"
 )
 
@@ -22,11 +23,11 @@ const maxDamage = 64
 // Watcher follows one screen. Its methods are safe for concurrent use. The zero
 // value is ready.
 type Watcher struct {
-	mu     sync.Mutex
-	damage geom.Region
-	spots  spots
-	trial  *Trial        // the one that is running
-	next   chan struct{} // closed at the next change, if anybody waits for it
+	mu      sync.Mutex
+	damage  geom.Region
+	spots   spots
+	trial   *Trial // the one that is running
+	changed bell.Bell
 }
 
 // Note takes in one change of the screen. layout says that a window or popup
@@ -46,21 +47,11 @@ func (w *Watcher) Note(damage geom.Region, layout bool) {
 			w.spots = w.spots.beat(r, now)
 		}
 	}
-	if w.next != nil {
-		close(w.next)
-		w.next = nil
-	}
+	w.changed.Ring()
 }
 
 // Next returns a channel that is closed at the next change.
-func (w *Watcher) Next() <-chan struct{} {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.next == nil {
-		w.next = make(chan struct{})
-	}
-	return w.next
-}
+func (w *Watcher) Next() <-chan struct{} { return w.changed.Next() }
 
 // TakeDamage returns what covers every pixel that changed since it was last
 // called.

@@ -37,6 +37,8 @@ type Record struct {
 	UID int `json:"uid,omitempty"`
 	// Refs is above every ref that the seat has given out.
 	Refs int `json:"refs,omitempty"`
+	// Hold is set while a person has the seat.
+	Hold *protocols.Hold `json:"hold,omitempty"`
 	// Removed marks a seat whose files wait for the owner's next seat of that name.
 	Removed bool `json:"removed,omitempty"`
 }
@@ -95,6 +97,9 @@ func (s Store) Workspace(id string) string { return filepath.Join(string(s), id,
 
 // Home returns the folder that is the seat's $HOME.
 func (s Store) Home(id string) string { return filepath.Join(string(s), id, "home") }
+
+// Replays returns the folder for the frames of the seat's runs.
+func (s Store) Replays(id string) string { return filepath.Join(string(s), id, "replays") }
 
 // Create makes the folders of a new seat, and saves its record.
 func (s Store) Create(r Record) error {
