@@ -15,6 +15,9 @@ import (
 
 var errHeld = protocols.Errorf(protocols.SeatHeld, "a person has taken the seat; wait until they hand it back, and look at the screen before you go on")
 
+// stopTime is how long a take-over waits for the running call to end.
+const stopTime = 5 * time.Second
+
 var ways = []string{"cli", "console", "vnc"}
 
 // Held reports whether a person has the seat.
@@ -54,8 +57,11 @@ func (s *Seat) Take(ctx context.Context, c Caller, via string) error {
 	if err := s.update(func(r *store.Record) { r.Hold = hold; s.stopAgent() }); err != nil {
 		s.manager.options.Log.Error("save that a seat is held", "seat", s.name, "error", err)
 	}
-	s.turn <- struct{}{}
-	<-s.turn
+	select {
+	case s.turn <- struct{}{}:
+		<-s.turn
+	case <-time.After(stopTime): // only an upload can take so long, and it has no part in the screen
+	}
 	s.desktop.Screen.ReleaseAll(true)
 	s.clipboardAtTake = s.desktop.Screen.ClipboardSerial()
 	taken := s.personEntry(c, ledger.KindHold, map[string]any{"event": "take", "seat": s.name, "via": via})

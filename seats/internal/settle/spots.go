@@ -32,8 +32,10 @@ type spot struct {
 	last time.Time
 	gap  time.Duration // between its recent changes, the longer ones counting more
 	run  int           // changes since the last input
-	// proven is when it last ended a run that was proof.
+	// proven is when it last showed that it moves by itself, by a run or by keeping
+	// to period, which is the last gap of such a run.
 	proven time.Time
+	period time.Duration
 }
 
 type spots []spot
@@ -56,10 +58,17 @@ func (s spots) beat(r image.Rectangle, now time.Time) spots {
 			p.gap, p.run = 0, 0
 		}
 		if p.run++; p.run >= proof {
+			p.proven, p.period = now, gap
+		} else if p.onBeat(gap) && now.Sub(p.proven) <= memory {
 			p.proven = now
 		}
 	}
 	return s
+}
+
+// onBeat reports whether a gap is one period, or two.
+func (p *spot) onBeat(gap time.Duration) bool {
+	return min((gap-p.period).Abs(), (gap-2*p.period).Abs()) <= p.period/10
 }
 
 // alike reports whether two changes could be frames of one animation. Their
