@@ -1,0 +1,37 @@
+// What agents have asked of a person.
+import { command, path } from "./api.js";
+import { button, clock, el, Rows } from "./dom.js";
+import { exposure, textForm } from "./forms.js";
+import { seatNamed, state } from "./state.js";
+
+/** @param {InboxItem} item */
+function requestCard(item) {
+  /** @type {(status: string, answer: string) => Promise<boolean>} */
+  const decide = (status, answer) => command(path`inbox/${item.id}`, { status, answer, hash: item.hash });
+  const { form, input } = textForm({ label: "Your answer", action: "Answer", primary: true }, (text) => decide("done", text));
+  const take = button("Take the seat", async () => {
+    if (await command(path`seats/${item.seat}/take`)) location.hash = path`seat=${item.seat}`;
+  });
+  const hint = el("p", { class: "quiet small" }, `Handing the seat back answers this too. ${exposure}`);
+  const element = el("li", { class: "request stack" },
+    el("p", { class: "quiet" }, el("a", { href: path`#seat=${item.seat}` }, item.seat), ` asks for ${item.for} · ${clock(item.created)}`),
+    el("p", { class: "reason" }, item.text), form,
+    el("div", { class: "line" }, take, button("Deny", () => decide("denied", input.value))), hint);
+  return { element, update: () => (take.hidden = Boolean(seatNamed(item.seat)?.held)) };
+}
+
+/** @returns {View} */
+export function inboxView() {
+  const cards = new Rows(el("ul"), (/** @type {InboxItem} */ item) => item.id, requestCard);
+  const none = el("p", { class: "quiet inset" }, "Nothing needs you. When an agent asks for help, it shows here.");
+  const element = el("section", { class: "card inbox" }, el("h2", {}, "Inbox"), cards.parent, none);
+  return {
+    element,
+    update() {
+      const items = state.inbox.filter((item) => !state.scope || item.seat === state.scope);
+      cards.show(items);
+      none.hidden = items.length > 0;
+      element.classList.toggle("waiting", items.length > 0);
+    },
+  };
+}

@@ -1,0 +1,75 @@
+// What the Go side sends. See protocols/ and steps.go.
+
+type Box = [x: number, y: number, width: number, height: number];
+
+interface Seat {
+  id: string;
+  name: string;
+  size: [number, number];
+  windows: number;
+  held?: { by: string; via: string; since: string };
+  activity?: { pointer: [number, number]; do: string; target?: string; box?: Box };
+}
+
+interface InboxItem {
+  id: string;
+  seat: string;
+  for: string;
+  text: string;
+  created: string;
+  hash: string;
+}
+
+interface Run {
+  id: string;
+  seat: string;
+  seat_id: string;
+  task: string;
+  model?: string;
+  started: string;
+  ended?: string;
+  running: boolean;
+  reason?: string;
+  calls: number;
+}
+
+interface Step {
+  seq: number;
+  time: string;
+  seat: string;
+  run: string;
+  call: string;
+  kind: string;
+  label: string;
+  words: string;
+  outcome?: string;
+  failed?: boolean;
+  ms?: number;
+  detail?: string;
+  windows?: { title: string; app: string; focused: boolean }[];
+}
+
+interface Frame {
+  call: string;
+  size: [number, number];
+  patches: { box: Box; png: string }[];
+}
+
+interface Replay {
+  run: Run;
+  steps: Step[];
+  frames: Frame[];
+}
+
+interface News {
+  seats?: Seat[];
+  inbox?: InboxItem[];
+  step?: Step;
+}
+
+/** A part of the page, which draws itself anew from the state. */
+interface View {
+  element: HTMLElement;
+  update(): void;
+  close?(): void;
+}
