@@ -26,7 +26,7 @@ test: ## install what is missing, and run every test under the race detector
 	@scripts/install-packages run demo test
 	CGO_ENABLED=1 RAPID_SEED=$(RAPID_SEED) $(GO) test -race -count=1 -timeout=15m $(PKG)
 
-lint: ## run gofmt, go vet, golangci-lint, shellcheck and flake8
+lint: ## run gofmt, go vet, golangci-lint, shellcheck, flake8, tsc and eslint
 	@scripts/install-packages lint
 	@scripts/with-go scripts/lint $(GOLANGCI_LINT) $(PKG)
 

@@ -1,8 +1,8 @@
-import js from "@eslint/js";
+const js = require("@eslint/js");
 
 const markup = ["innerHTML", "outerHTML", "insertAdjacentHTML", "srcdoc"];
 
-export default [
+module.exports = [
   js.configs.recommended,
   {
     rules: {
