@@ -37,6 +37,13 @@ func (s *Seat) Input(ctx context.Context, events ...input.Event) error {
 	return nil
 }
 
+// NeedsShift reports whether a keysym is typed with Shift. With any other that
+// prints, a held Shift may make another character.
+func NeedsShift(sym input.Keysym) bool {
+	stroke, _ := (*keymap.Map)(nil).Find(sym)
+	return stroke.Shift
+}
+
 // ReleaseAll lets go of every key that is held, and of the buttons if asked.
 func (s *Seat) ReleaseAll(buttons bool) {
 	_ = s.do(func() {
