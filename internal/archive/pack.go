@@ -70,7 +70,10 @@ type packer struct {
 	sum     Summary
 }
 
-var errSpecial = errors.New("it is a pipe, socket or device")
+// WhySpecial is the one reason for a skip with which no content is lost.
+const WhySpecial = "it is a pipe, socket or device"
+
+var errSpecial = errors.New(WhySpecial)
 
 // A node is an open file or folder, or a link.
 type node struct {

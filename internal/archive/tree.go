@@ -102,7 +102,9 @@ func (t *tree) parent(name string) (*os.File, error) {
 	return t.last, nil
 }
 
-// folder makes sure of a folder that can be filled.
+var errFileInTheWay = errors.New("a file of that name is in the way, which a folder would replace")
+
+// folder makes sure of a folder that can be filled. It takes the place of a link, but of no file.
 func (t *tree) folder(name string) error {
 	parent, err := t.parent(name)
 	if err != nil {
@@ -111,6 +113,10 @@ func (t *tree) folder(name string) error {
 	base := path.Base(name)
 	dir, err := openAt(parent, base, unix.O_PATH|unix.O_DIRECTORY, 0)
 	if errors.Is(err, unix.ENOTDIR) {
+		var in unix.Stat_t
+		if unix.Fstatat(int(parent.Fd()), base, &in, unix.AT_SYMLINK_NOFOLLOW) == nil && in.Mode&unix.S_IFMT != unix.S_IFLNK {
+			return errFileInTheWay
+		}
 		_ = unix.Unlinkat(int(parent.Fd()), base, 0) // if it stays, mkdir says so
 	}
 	if err != nil {

@@ -32,9 +32,9 @@ type UnpackOptions struct {
 
 // Unpack makes dir in root, and writes the tar stream's entries into it.
 //
-// Folders merge. A file or link that is in an entry's way is replaced, a file only by a whole one, and no
-// path may lead through a link. What is wrong with the stream, such as a missing end, is a
-// protocols.BadRequest. The entries before an error stay.
+// Folders merge. A file or link that is in an entry's way is replaced, but a file never by a folder or by
+// a part of a file, and no path may lead through a link. What is wrong with the stream, such as a missing
+// end, is a protocols.BadRequest. The entries before an error stay.
 func Unpack(r io.Reader, root *os.Root, dir string, o UnpackOptions) (Summary, error) {
 	dir, err := localPath(dir)
 	if err != nil {
@@ -177,6 +177,8 @@ func explain(name string, err error) error {
 	switch {
 	case errors.As(err, &known):
 		return known
+	case errors.Is(err, errFileInTheWay):
+		return badStream("cannot unpack %.200q: %v; remove it first", name, err)
 	case errors.Is(err, unix.EISDIR):
 		return badStream("cannot unpack %.200q: a folder of that name is in the way; remove it first", name)
 	case errors.Is(err, unix.ENOTDIR):

@@ -59,6 +59,18 @@ func TestWhatIsInTheWayIsReplacedNotFollowed(t *testing.T) {
 	}
 }
 
+func TestAFolderDoesNotTakeAFilesPlace(t *testing.T) {
+	for _, names := range [][]string{{"notes/", "notes/file"}, {"notes/file"}} {
+		root := newRoot(t, "printf old >notes")
+		if _, err := Unpack(stream(names...), root, ".", UnpackOptions{}); !isBadRequest(err) {
+			t.Errorf("%q: %v", names, err)
+		}
+		if got, err := root.ReadFile("notes"); string(got) != "old" {
+			t.Errorf("%q: the file holds %q, %v", names, got, err)
+		}
+	}
+}
+
 func TestAStreamCutAnywhereIsAnErrorAndLeavesNoHalfFile(t *testing.T) {
 	whole := stream("d/", "file", "l -> file").Bytes()
 	root := newRoot(t, "printf old >file")
