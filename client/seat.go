@@ -32,12 +32,13 @@ func (c *Client) RemoveSeat(ctx context.Context, name string, purge bool) error 
 // Seat is a handle on a seat.
 type Seat struct {
 	client *Client
+	name   string
 	path   string
 }
 
 // Seat returns a handle on the seat of that name, which need not exist yet.
 func (c *Client) Seat(name string) *Seat {
-	return &Seat{client: c, path: "/seats" + segment(name)}
+	return &Seat{client: c, name: name, path: "/seats" + segment(name)}
 }
 
 // Info describes the seat.
@@ -166,8 +167,33 @@ func (s *Seat) Upload(ctx context.Context, dir string, tar io.Reader) error {
 
 // Download returns a file or a folder as a tar stream with one top entry. For
 // "", "." and "DIR/." the stream has the folder's contents instead.
-func (s *Seat) Download(ctx context.Context, path string) (io.ReadCloser, error) {
-	return s.client.open(ctx, http.MethodGet, s.at("/files", path), nil, nil)
+func (s *Seat) Download(ctx context.Context, path string) (*Download, error) {
+	response, err := s.client.send(ctx, http.MethodGet, s.at("/files", path), nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	if !succeeded(response) {
+		defer func() { _ = response.Body.Close() }()
+		return nil, failureOf(ctx, response)
+	}
+	return &Download{ReadCloser: response.Body, response: response}, nil
+}
+
+// Download is a tar stream out of a seat.
+type Download struct {
+	io.ReadCloser
+	response *http.Response
+}
+
+// Skipped reads the stream to its end, and says what it lacks.
+func (d *Download) Skipped() (skipped protocols.Skipped, err error) {
+	if _, err := io.Copy(io.Discard, d); err != nil {
+		return skipped, err
+	}
+	if text := d.response.Trailer.Get(protocols.TrailerSkipped); text != "" {
+		err = decode([]byte(text), &skipped)
+	}
+	return skipped, err
 }
 
 // Stat describes a path.

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"usher/protocols"
 )
@@ -41,6 +42,21 @@ func (s *Seat) Take(ctx context.Context, r protocols.TakeRequest) error {
 func (s *Seat) Release(ctx context.Context, note string) error {
 	return s.tell(ctx, "/release", protocols.Message{Text: note})
 }
+
+// Released returns once no person holds the seat, which may be at once.
+func (s *Seat) Released(ctx context.Context) error {
+	for event, err := range s.client.Events(ctx, 0) {
+		if err != nil {
+			return err
+		}
+		if event.Seats != nil && !slices.ContainsFunc(*event.Seats, s.isHeld) {
+			break
+		}
+	}
+	return nil
+}
+
+func (s *Seat) isHeld(seat protocols.Seat) bool { return seat.Name == s.name && seat.Held != nil }
 
 // Say gives the agent a word, which comes in its next reply.
 func (s *Seat) Say(ctx context.Context, text string) error {

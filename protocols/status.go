@@ -23,6 +23,25 @@ type FileInfo struct {
 	Dir bool `json:"dir"`
 }
 
+// TrailerSkipped follows a tar stream that lacks something, and holds Skipped as JSON.
+const TrailerSkipped = "Usher-Skipped"
+
+// Skipped says what a copy out of a seat lacks.
+type Skipped struct {
+	// Lost counts the files and folders that could not be read whole. Special counts
+	// the pipes, sockets and devices, which have no content.
+	Lost    int `json:"lost"`
+	Special int `json:"special"`
+	// Named has as many of them as fit in 3 kB, the lost ones first.
+	Named []SkippedFile `json:"named"`
+}
+
+// SkippedFile is one thing that a copy lacks.
+type SkippedFile struct {
+	Path string `json:"path"`
+	Why  string `json:"why"`
+}
+
 // LedgerEntry is one row of the ledger.
 type LedgerEntry struct {
 	Seq  int64     `json:"seq"`

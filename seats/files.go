@@ -44,8 +44,9 @@ func (s *Seat) IsDir(name string) bool {
 }
 
 // Export writes a file or folder as a tar stream whose top entry has its name.
-// An empty name, or one that ends in ".", gives a folder's contents.
-func (s *Seat) Export(ctx context.Context, c Caller, name string, w io.Writer) error {
+// An empty name, or one that ends in ".", gives a folder's contents. leftOut hears
+// of all that the stream lacks.
+func (s *Seat) Export(ctx context.Context, c Caller, name string, w io.Writer, leftOut func(path, why string)) error {
 	ctx, done, err := s.begin(ctx)
 	if err != nil {
 		return err
@@ -57,7 +58,10 @@ func (s *Seat) Export(ctx context.Context, c Caller, name string, w io.Writer) e
 	}
 	defer root.Close()
 	skipped := 0
-	options := archive.PackOptions{Skipped: func(string, string) { skipped++ }}
+	options := archive.PackOptions{Skipped: func(path, why string) {
+		skipped++
+		leftOut(path, why)
+	}}
 	if path.Base(name) != "." {
 		options.As = path.Base(path.Join(sandbox.Workspace, name))
 	}

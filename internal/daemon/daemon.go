@@ -15,6 +15,7 @@ import (
 	"os"
 	"time"
 
+	"usher/client"
 	"usher/internal/home"
 	"usher/internal/inbox"
 	"usher/internal/ledger"
@@ -36,6 +37,9 @@ type Options struct {
 	Version string
 	// Ready is called once the daemon listens.
 	Ready func(socket string)
+	// Console makes the web page, which reaches the daemon through c and admits
+	// those who have the token.
+	Console func(c *client.Client, token string) http.Handler
 }
 
 // server is what the routes work on. Its fields do not change while it serves.
@@ -47,6 +51,9 @@ type server struct {
 	inbox  *inbox.Inbox
 	seats  *seats.Manager
 	stop   context.CancelCauseFunc
+
+	console *console
+	runs    liveRuns
 }
 
 var errStopping = protocols.Errorf(protocols.Interrupted, "the daemon is stopping; the next command starts it again")
@@ -83,6 +90,9 @@ func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err err
 		return fmt.Errorf("cannot open the inbox: %w", err)
 	}
 	defer func() { err = errors.Join(err, s.inbox.Close()) }()
+	notifier := startNotifier(s.log, configuredNotify, notifyTimeout)
+	defer notifier.close()
+	s.inbox.Added = notifier.add
 	if s.seats, err = seats.Open(seats.Options{Home: string(o.Folder), Ledger: s.ledger, Inbox: s.inbox, Log: s.log}); err != nil {
 		return fmt.Errorf("cannot load the seats: %w", err)
 	}
@@ -93,6 +103,8 @@ func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err err
 		return err
 	}
 	s.about.Socket = listener.Addr().String()
+	s.console = &console{page: o.Console, socket: s.about.Socket, log: s.log}
+	defer s.console.shut()
 	ctx, s.stop = context.WithCancelCause(ctx)
 	defer s.stop(nil)
 	go s.stopWhenDeleted(ctx, claim)

@@ -19,6 +19,10 @@ func (s *server) listInbox(r *request) (any, error) {
 		}
 		filter.SeatID = seat.Info().ID
 	}
+	return s.items(filter)
+}
+
+func (s *server) items(filter inbox.Filter) ([]protocols.InboxItem, error) {
 	items, err := s.inbox.List(filter)
 	shown := make([]protocols.InboxItem, len(items))
 	for i, item := range items {

@@ -24,6 +24,13 @@ func (s *server) record(r *request, entry ledger.Entry, body any) (err error) {
 	return nil
 }
 
+// note is record for what goes ahead even while the ledger cannot be written.
+func (s *server) note(actor string, entry ledger.Entry, body any) {
+	entry.Actor = actor
+	entry.Body, _ = json.Marshal(body) // all of it is plain data
+	s.ledger.Note(entry)
+}
+
 func ledgerError(r *request, err error) error {
 	return cmp.Or(r.Context().Err(), protocols.Errorf(protocols.LedgerUnavailable, "the ledger failed (%v); `usher doctor` checks it", err))
 }

@@ -41,7 +41,7 @@ func (s *server) answer(route route, w http.ResponseWriter, raw *http.Request) {
 		}
 		return
 	}
-	failure := protocols.Failure{Error: s.explain(raw.Context(), route, err)}
+	failure := protocols.Failure{Error: s.explain(raw.Context(), route.pattern, err)}
 	if batch, ok := reply.(protocols.ActReply); ok && batch.Text != "" {
 		failure.ActReply = &batch
 	}
@@ -49,7 +49,7 @@ func (s *server) answer(route route, w http.ResponseWriter, raw *http.Request) {
 }
 
 // explain gives any error the API's form.
-func (s *server) explain(ctx context.Context, route route, err error) *protocols.Error {
+func (s *server) explain(ctx context.Context, route string, err error) *protocols.Error {
 	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -59,7 +59,7 @@ func (s *server) explain(ctx context.Context, route route, err error) *protocols
 	if errors.Is(err, context.Canceled) {
 		return &protocols.Error{Code: protocols.Interrupted, Message: "the call was cancelled; keep the connection open, both ways, until the reply comes"}
 	}
-	s.log.Error("a request failed", "route", route.pattern, "error", err)
+	s.log.Error("a request failed", "route", route, "error", err)
 	return &protocols.Error{Code: protocols.Internal, Message: fmt.Sprintf("%v; `usher doctor` checks this machine", err)}
 }
 

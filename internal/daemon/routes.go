@@ -37,7 +37,21 @@ var routes = []route{
 	{"PUT /v1/seats/{seat}/files", drive, []string{"path"}, (*server).putFiles},
 	{"GET /v1/seats/{seat}/stat", drive, []string{"path"}, (*server).statFile},
 
-	{"POST /v1/runs", drive, nil, (*server).startRun},
+	{"POST /v1/watch", approve, nil, (*server).openConsole},
+	{"DELETE /v1/watch", approve, nil, (*server).closeConsole},
+	{"POST /v1/seats/{seat}/watch", approve, nil, (*server).watchSeat},
+	{"DELETE /v1/seats/{seat}/watch", approve, nil, (*server).unwatchSeat},
+	{"GET /v1/seats/{seat}/rfb", watch, []string{"access"}, (*server).serveRFB},
+	{"POST /v1/seats/{seat}/take", approve, nil, (*server).takeSeat},
+	{"POST /v1/seats/{seat}/release", approve, nil, message((*seats.Seat).Release)},
+	{"POST /v1/seats/{seat}/say", approve, nil, message((*seats.Seat).Say)},
+	{"GET /v1/events", watch, []string{"after"}, (*server).streamEvents},
+
+	{"POST /v1/runs", drive, []string{"lead"}, (*server).startRun},
+	{"GET /v1/runs", watch, []string{"seat"}, (*server).listRuns},
+	{"GET /v1/runs/{id}", watch, nil, (*server).showRun},
+	{"GET /v1/runs/{id}/frames", watch, nil, (*server).streamFrames},
+	{"POST /v1/runs/{id}/stop", approve, nil, (*server).stopRun},
 	{"POST /v1/runs/{id}/events", drive, nil, (*server).recordRun},
 
 	{"GET /v1/inbox", watch, []string{"seat", "all"}, (*server).listInbox},

@@ -2,18 +2,28 @@ package daemon
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"usher/internal/ledger"
 	"usher/internal/suggest"
 	"usher/protocols"
 )
 
+// listedRuns is how many of the latest runs a list has, beside all that are running.
+const listedRuns = 200
+
 var runEvents = []string{ledger.KindUsage, ledger.KindEnd}
 
-// A run is nothing but its entries in the ledger, so it outlives the daemon.
+// A run is its entries in the ledger, so it outlives the daemon. Only whether it
+// is still running is kept in memory.
 func (s *server) startRun(r *request) (any, error) {
+	led, err := r.flag("lead")
+	if err != nil {
+		return nil, err
+	}
 	var wanted protocols.RunRequest
 	if err := r.decode(&wanted); err != nil {
 		return nil, err
@@ -25,8 +35,19 @@ func (s *server) startRun(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := protocols.Run{ID: "run-" + strings.ToLower(rand.Text()[:10])}
-	return run, s.record(r, ledger.Entry{Seat: seat.Info().ID, Run: run.ID, Kind: ledger.KindRun}, wanted)
+	run := s.runs.add("run-"+strings.ToLower(rand.Text()[:10]), seat.Info().ID, led)
+	if err := s.record(r, ledger.Entry{Seat: run.seatID, Run: run.id, Kind: ledger.KindRun}, wanted); err != nil {
+		s.runs.end(run, func() {})
+		return nil, err
+	}
+	about := protocols.Run{
+		ID: run.id, Seat: wanted.Seat, SeatID: run.seatID, Task: wanted.Task, Model: wanted.Model,
+		Started: time.Now().UTC(), Running: true,
+	}
+	if led {
+		return s.lead(r, run, about)
+	}
+	return about, nil
 }
 
 func (s *server) recordRun(r *request) (any, error) {
@@ -41,12 +62,106 @@ func (s *server) recordRun(r *request) (any, error) {
 		return nil, protocols.Errorf(protocols.BadRequest, "counts of turns and tokens must be 0 or more")
 	}
 	id := r.PathValue("id")
-	latest, err := s.ledger.Tail(r.Context(), ledger.Filter{Run: id, Last: 1})
+	latest, err := s.latest(r, ledger.Filter{Run: id})
+	if err != nil {
+		return nil, err
+	}
+	if err := s.record(r, ledger.Entry{Seat: latest.Seat, Run: id, Kind: event.Kind}, event); err != nil {
+		return nil, err
+	}
+	if run := s.runs.get(id); run != nil && event.Kind == ledger.KindEnd {
+		s.runs.end(run, func() {})
+	}
+	return nothing, nil
+}
+
+// latest returns the newest entry of a run that passes the filter.
+func (s *server) latest(r *request, f ledger.Filter) (ledger.Entry, error) {
+	f.Last = 1
+	entries, err := s.ledger.Tail(r.Context(), f)
+	if err != nil {
+		return ledger.Entry{}, ledgerError(r, err)
+	}
+	if len(entries) == 0 {
+		return ledger.Entry{}, protocols.Errorf(protocols.NotFound, "there is no run %.64q; `usher runs ls` lists them, and POST /v1/runs opens one", f.Run)
+	}
+	return entries[0], nil
+}
+
+func (s *server) showRun(r *request) (any, error) {
+	start, err := s.latest(r, ledger.Filter{Run: r.PathValue("id"), Kind: ledger.KindRun})
+	if err != nil {
+		return nil, err
+	}
+	return s.describeRun(r, start)
+}
+
+func (s *server) listRuns(r *request) (any, error) {
+	seatID, err := s.seatID(r, r.query.Get("seat"))
+	if err != nil {
+		return nil, err
+	}
+	starts, err := s.ledger.Tail(r.Context(), ledger.Filter{Seat: seatID, Kind: ledger.KindRun, Last: listedRuns})
 	if err != nil {
 		return nil, ledgerError(r, err)
 	}
-	if len(latest) == 0 {
-		return nil, protocols.Errorf(protocols.NotFound, "there is no run %.64q; POST /v1/runs opens one", id)
+	for _, live := range s.runs.all() {
+		if slices.ContainsFunc(starts, func(e ledger.Entry) bool { return e.Run == live.id }) {
+			continue
+		}
+		if start, err := s.latest(r, ledger.Filter{Seat: seatID, Run: live.id, Kind: ledger.KindRun}); err == nil {
+			starts = append(starts, start)
+		}
 	}
-	return nothing, s.record(r, ledger.Entry{Seat: latest[0].Seat, Run: id, Kind: event.Kind}, event)
+	runs := make([]protocols.Run, len(starts))
+	for i, start := range starts {
+		if runs[i], err = s.describeRun(r, start); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortStableFunc(runs, func(a, b protocols.Run) int { return a.Started.Compare(b.Started) })
+	return runs, nil
+}
+
+// describeRun describes the run that began with an entry. What a purged body held stays empty.
+func (s *server) describeRun(r *request, start ledger.Entry) (protocols.Run, error) {
+	var wanted protocols.RunRequest
+	_ = json.Unmarshal(start.Body, &wanted)
+	run := protocols.Run{
+		ID: start.Run, Seat: wanted.Seat, SeatID: start.Seat, Task: wanted.Task, Model: wanted.Model, Started: start.Time,
+		Running: s.runs.get(start.Run) != nil, // before its end is read, which is recorded before the run is forgotten
+	}
+	ends, err := s.ledger.Tail(r.Context(), ledger.Filter{Run: run.ID, Kind: ledger.KindEnd, Last: 1})
+	if err == nil {
+		run.Calls, err = s.ledger.Count(r.Context(), ledger.Filter{Run: run.ID, Kind: ledger.KindIntent})
+	}
+	if err != nil {
+		return run, ledgerError(r, err)
+	}
+	if len(ends) > 0 {
+		var end protocols.RunEvent
+		_ = json.Unmarshal(ends[0].Body, &end)
+		run.Running, run.Ended, run.Reason, run.Answer, run.Error = false, &ends[0].Time, end.Reason, end.Answer, end.Error
+	} else if !run.Running {
+		run.Reason = protocols.RunLost
+	}
+	return run, nil
+}
+
+func (s *server) streamFrames(r *request) (any, error) {
+	start, err := s.latest(r, ledger.Filter{Run: r.PathValue("id"), Kind: ledger.KindRun})
+	if err != nil {
+		return nil, err
+	}
+	return s.stream(r, func(send func(any) error) error {
+		for frame, err := range s.seats.Frames(r.caller, start.Seat, start.Run) {
+			if err == nil {
+				err = send(frame)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

@@ -16,13 +16,20 @@ import (
 
 const configVersion = 1
 
-var configKeys = []string{"version", "model", "size", "max_turns"}
+var configKeys = []string{"version", "model", "size", "max_turns", "replay", "console_port", "vnc_ports", "notify"}
 
 // Config has the defaults of flags. A zero field was not set.
 type Config struct {
 	Model    string `toml:"model"`
 	Size     Size   `toml:"size"`
 	MaxTurns int    `toml:"max_turns"`
+	Replay   *bool  `toml:"replay"`
+
+	ConsolePort int `toml:"console_port"`
+	// VNCPorts has the ports of seats, by name.
+	VNCPorts map[string]int `toml:"vnc_ports"`
+	// Notify is a program and its arguments, which the daemon runs for each new inbox item.
+	Notify []string `toml:"notify"`
 }
 
 // ConfigPath returns where the configuration is, or "" for a user without a home.
@@ -71,8 +78,26 @@ func parseConfig(text string) (Config, error) {
 	if config.MaxTurns < 0 || config.MaxTurns == 0 && meta.IsDefined("max_turns") {
 		return Config{}, fmt.Errorf("max_turns must be 1 or more, not %d", config.MaxTurns)
 	}
-	return config, nil
+	if len(config.Notify) > 0 && config.Notify[0] == "" {
+		return Config{}, errors.New(`notify starts with a program, as in ["notify-send", "Usher"]`)
+	}
+	return config, config.checkPorts()
 }
+
+func (c *Config) checkPorts() error {
+	if c.ConsolePort != 0 && !IsPort(c.ConsolePort) {
+		return fmt.Errorf("console_port goes from 1 to 65535, not %d", c.ConsolePort)
+	}
+	for seat, port := range c.VNCPorts {
+		if !IsPort(port) {
+			return fmt.Errorf("the port of %.64q in vnc_ports goes from 1 to 65535, not %d", seat, port)
+		}
+	}
+	return nil
+}
+
+// IsPort reports whether n can be a TCP port.
+func IsPort(n int) bool { return n >= 1 && n <= 65535 }
 
 func (c *Config) readVariables() error {
 	if value := os.Getenv("USHER_MODEL"); value != "" {

@@ -3,6 +3,7 @@ package home
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -19,7 +20,7 @@ func TestVariablesBeatTheFileHoweverItWasSaved(t *testing.T) {
 	if err := os.WriteFile(ConfigPath(), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := LoadConfig(); got != (Config{Model: "local:s", Size: Size{640, 480}, MaxTurns: 7}) {
+	if got, err := LoadConfig(); !reflect.DeepEqual(got, Config{Model: "local:s", Size: Size{640, 480}, MaxTurns: 7}) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	t.Setenv("USHER_MAX_TURNS", "many")
@@ -36,6 +37,10 @@ func TestAFaultInTheConfigurationIsNamed(t *testing.T) {
 		"max_turns = 0":         "1 or more",
 		`size = "large"`:        "WIDTHxHEIGHT",
 		"size = [640, 480]":     "size",
+		"console_port = 70000":  "1 to 65535",
+		"[vnc_ports]\na = 0":    `the port of "a"`,
+		`notify = "curl -d x"`:  "notify",
+		`notify = [""]`:         "starts with a program",
 		"\nmodel = openai:m":    "line 2",
 	} {
 		if _, err := parseConfig(text); err == nil || !strings.Contains(err.Error(), want) {

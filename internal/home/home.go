@@ -94,6 +94,9 @@ func (f Folder) Inbox() string { return f.file("inbox.db") }
 // Log returns the path of the daemon's log.
 func (f Folder) Log() string { return f.file("daemon.log") }
 
+// RunLog returns the path of a detached run's output.
+func (f Folder) RunLog(id string) string { return f.file(filepath.Join("runs", id+".log")) }
+
 func (f Folder) file(name string) string { return filepath.Join(string(f), name) }
 
 func owner(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Uid) }

@@ -27,7 +27,7 @@ func (b *Inbox) Decide(owner int, id string, d protocols.Decision, record func(I
 	if _, err := b.db.Exec("UPDATE items SET status = ?, answer = ? WHERE id = ?", string(d.Status), d.Answer, parseID(id)); err != nil {
 		return Item{}, fmt.Errorf("storing the decision: %w", err)
 	}
-	b.announce()
+	b.changed.Ring()
 	return item, nil
 }
 
@@ -49,13 +49,21 @@ func checkDecision(item Item, d protocols.Decision) error {
 
 // Withdraw denies the pending items of a seat that was removed.
 func (b *Inbox) Withdraw(seatID string) error {
+	return b.withdraw("The seat was removed.", "seat_id = ?", seatID)
+}
+
+// WithdrawRun denies the pending items of a seat's run that was stopped.
+func (b *Inbox) WithdrawRun(seatID, run string) error {
+	return b.withdraw("The run was stopped.", "seat_id = ? AND run = ?", seatID, run)
+}
+
+func (b *Inbox) withdraw(why, where string, args ...any) error {
 	b.deciding.Lock()
 	defer b.deciding.Unlock()
-	_, err := b.db.Exec(`UPDATE items SET status = 'denied', answer = 'The seat was removed.'
-		WHERE seat_id = ? AND status = 'pending'`, seatID)
+	_, err := b.db.Exec("UPDATE items SET status = 'denied', answer = ? WHERE status = 'pending' AND "+where, append([]any{why}, args...)...)
 	if err != nil {
 		return fmt.Errorf("withdrawing the seat's requests: %w", err)
 	}
-	b.announce()
+	b.changed.Ring()
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"usher/internal/bell"
 	"usher/internal/sqlite"
 	"usher/protocols"
 )
@@ -26,13 +27,14 @@ const (
 // Inbox is an open inbox. Its methods are safe from any goroutine.
 type Inbox struct {
 	db *sql.DB
+	// Added, if set before the first Add, hears of each new item. It must not block.
+	Added func(Item)
 
 	// deciding is held from reading a pending item until its decision is stored. A transaction would
 	// keep readers out for as long as the ledger takes.
 	deciding sync.Mutex
 
-	mu      sync.Mutex
-	decided chan struct{} // closed and replaced at each decision, and at Close
+	changed bell.Bell // rung at each new item and decision, and at Close
 }
 
 // Open opens the inbox at path, and makes it if there is none.
@@ -41,12 +43,12 @@ func Open(path string) (*Inbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Inbox{db: db, decided: make(chan struct{})}, nil
+	return &Inbox{db: db}, nil
 }
 
 // Close closes the inbox, and ends every Wait.
 func (b *Inbox) Close() error {
-	defer b.announce()
+	defer b.changed.Ring()
 	return b.db.Close()
 }
 
@@ -84,6 +86,10 @@ func (b *Inbox) Add(r Request) (Item, error) {
 	})
 	if err != nil {
 		return Item{}, err
+	}
+	b.changed.Ring()
+	if b.Added != nil {
+		b.Added(item)
 	}
 	return item, nil
 }
@@ -131,23 +137,17 @@ func (b *Inbox) Get(owner int, id string) (Item, error) {
 // Wait returns the item once it is decided, or as it stands when ctx ends, which is no error.
 func (b *Inbox) Wait(ctx context.Context, owner int, id string) (Item, error) {
 	for {
-		b.mu.Lock()
-		decided := b.decided
-		b.mu.Unlock()
+		changed := b.Changed()
 		item, err := b.Get(owner, id)
 		if err != nil || item.Status != protocols.StatusPending || ctx.Err() != nil {
 			return item, err
 		}
 		select {
-		case <-decided:
+		case <-changed:
 		case <-ctx.Done():
 		}
 	}
 }
 
-func (b *Inbox) announce() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	close(b.decided)
-	b.decided = make(chan struct{})
-}
+// Changed returns a channel that is closed at the next new item or decision.
+func (b *Inbox) Changed() <-chan struct{} { return b.changed.Next() }

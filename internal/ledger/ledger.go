@@ -14,6 +14,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"usher/internal/bell"
 )
 
 const (
@@ -30,10 +32,11 @@ var errClosed = errors.New("the ledger is closed")
 
 // Ledger is an open ledger. Its methods are safe from any goroutine.
 type Ledger struct {
-	store *store
-	wake  chan struct{}
-	done  chan struct{}
-	err   error // for Close; set before done is closed
+	store   *store
+	wake    chan struct{}
+	done    chan struct{}
+	err     error     // for Close; set before done is closed
+	changed bell.Bell // rung after each commit
 
 	mu        sync.Mutex
 	queue     []*job // in order; the writer works on the first `taken`
@@ -96,6 +99,9 @@ func (l *Ledger) Note(e Entry) {
 	}
 }
 
+// Changed returns a channel that is closed once more entries are on disk.
+func (l *Ledger) Changed() <-chan struct{} { return l.changed.Next() }
+
 // await queues a record, or none, and waits for the commit that takes it.
 func (l *Ledger) await(ctx context.Context, r *record) error {
 	if err := ctx.Err(); err != nil {
@@ -157,6 +163,9 @@ func (l *Ledger) write() {
 		}
 		records, lost, last := l.take()
 		err := l.store.append(records)
+		if err == nil && len(records) > 0 {
+			l.changed.Ring()
+		}
 		retry = nil
 		if l.finish(lost, err) {
 			retry = time.After(retryEvery)

@@ -17,24 +17,28 @@ const (
 // Filter chooses entries. Its zero value chooses all.
 type Filter struct {
 	// Seat is a seat's id.
-	Seat, Run string
+	Seat, Run, Kind string
 	// After leaves out the entries up to this Seq.
 	After int64
 	// Last keeps only so many of the newest.
 	Last int
 }
 
+func (f Filter) where() (where string, args []any) {
+	where, args = "seq > ?", []any{f.After}
+	for _, field := range [][2]string{{"seat", f.Seat}, {"run", f.Run}, {"kind", f.Kind}} {
+		if field[1] != "" {
+			where, args = where+" AND "+field[0]+" = ?", append(args, field[1])
+		}
+	}
+	return where, args
+}
+
 // Tail returns the entries that pass the filter, oldest first. An answer is cut at 100,000 entries or
 // 64 MiB: at its old end if Last is set, else at its new end, from which After goes on.
 func (l *Ledger) Tail(ctx context.Context, f Filter) ([]Entry, error) {
 	_ = l.await(ctx, nil) // an unwritable ledger can still be read
-	where, args := "seq > ?", []any{f.After}
-	if f.Seat != "" {
-		where, args = where+" AND seat = ?", append(args, f.Seat)
-	}
-	if f.Run != "" {
-		where, args = where+" AND run = ?", append(args, f.Run)
-	}
+	where, args := f.where()
 	if f.Last <= 0 {
 		records, err := l.store.query(ctx, where+" ORDER BY seq", args...)
 		return entries(records), err
@@ -42,6 +46,26 @@ func (l *Ledger) Tail(ctx context.Context, f Filter) ([]Entry, error) {
 	records, err := l.store.query(ctx, where+" ORDER BY seq DESC LIMIT ?", append(args, f.Last)...)
 	slices.Reverse(records)
 	return entries(records), err
+}
+
+// Head returns the Seq of the newest entry on disk.
+func (l *Ledger) Head() int64 { return l.store.last.Load().seq }
+
+// Next returns up to n of the entries on disk that follow the one with that Seq.
+func (l *Ledger) Next(ctx context.Context, after int64, n int) ([]Entry, error) {
+	records, err := l.store.query(ctx, "seq > ? ORDER BY seq LIMIT ?", after, n)
+	return entries(records), err
+}
+
+// Count counts the entries on disk that pass the filter, whatever its Last.
+func (l *Ledger) Count(ctx context.Context, f Filter) (n int, err error) {
+	where, args := f.where()
+	l.store.mu.RLock()
+	defer l.store.mu.RUnlock()
+	if err := l.store.readers.QueryRowContext(ctx, "SELECT count(*) FROM entries WHERE "+where, args...).Scan(&n); err != nil {
+		return 0, fmt.Errorf("reading the ledger %q: %w", l.store.path, err)
+	}
+	return n, nil
 }
 
 const ofCall = "call = ? AND seat = ? ORDER BY seq"
