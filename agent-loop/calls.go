@@ -15,7 +15,8 @@ import (
 const personWait = 300
 
 // callAll makes a turn's calls in order. As within a batch, no steps follow a
-// failed one: they were written for a screen that did not come about.
+// failed one, and no call follows a take-over: they were written for a screen
+// that did not come about.
 func (r *run) callAll(ctx context.Context, calls []model.Call) ([]model.Result, error) {
 	results := make([]model.Result, len(calls))
 	actFailed := false
@@ -30,6 +31,9 @@ func (r *run) callAll(ctx context.Context, calls []model.Call) ([]model.Result, 
 			return nil, err
 		}
 		results[i] = model.Result{Text: result.Text, Image: result.Image}
+		if isHeld(result) {
+			return results, r.afterTakeOver(ctx, results[i:])
+		}
 		actFailed = actFailed || (call.Tool == "act" && result.Error != nil)
 	}
 	return results, nil
@@ -51,6 +55,7 @@ func (r *run) call(ctx context.Context, call model.Call, id string) (client.Resu
 	result, err := send(ctx, call, id)
 	if err == nil {
 		r.progress.result(call.Tool, result, time.Since(start))
+		r.progress.heard(result.Text)
 	}
 	return result, err
 }
@@ -78,11 +83,16 @@ func (r *run) ask(ctx context.Context, call model.Call, id string) (client.Resul
 	if item == "" {
 		return result, err
 	}
-	r.progress.waiting(item)
-	defer func(start time.Time) { r.Waited += time.Since(start) }(time.Now())
+	r.progress.waiting(item, r.seatName)
+	defer r.stopClock()()
+	var earlier string // replies that say more than that the request is pending
 	for look := 1; pending(result) != ""; look++ {
+		if fromPerson(result.Text) != nil {
+			earlier += result.Text + "\n"
+		}
 		result, err = r.send(ctx, askCall(protocols.AskRequest{ID: item, WaitS: personWait}), fmt.Sprintf("%s.%d", id, look))
 	}
+	result.Text = earlier + result.Text
 	return result, err
 }
 

@@ -66,9 +66,15 @@ func (f *fixture) run() (Summary, error) {
 	}
 	route("GET /v1/seats/a", func(*http.Request, []byte) any { return protocols.Seat{Windows: f.windows} })
 	route("POST /v1/seats/a/{tool}", f.serveTool)
-	route("POST /v1/runs", func(_ *http.Request, body []byte) any {
+	route("GET /v1/ledger", func(*http.Request, []byte) any { return []protocols.LedgerEntry{} })
+	routes.HandleFunc("POST /v1/runs", func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		f.mu.Lock()
 		f.request = parse[protocols.RunRequest](body)
-		return protocols.Run{ID: "r1"}
+		f.mu.Unlock()
+		_ = json.NewEncoder(w).Encode(protocols.Run{ID: "r1"})
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
 	})
 	route("POST /v1/runs/r1/events", func(_ *http.Request, body []byte) any {
 		if f.full {

@@ -4,6 +4,9 @@
 // calls tools or answers. It has the four tools and nothing else, and they reach
 // the seat through the daemon's API, like any other caller's. The model's key
 // stays in this process.
+//
+// While a person holds the seat, the run waits and asks nothing of the model. No
+// call is made again afterwards: the model is shown the screen, and decides.
 package agentloop
 
 import (
@@ -33,6 +36,8 @@ type Options struct {
 	// Progress, if set, is given a line for each thing that happens. A line holds
 	// text from the model and the seat, and is not escaped for a terminal.
 	Progress func(line string)
+	// Started, if set, is called once the run is in the ledger.
+	Started func(protocols.Run)
 }
 
 // Loop does tasks with one model.
@@ -48,6 +53,9 @@ func New(o Options) (*Loop, error) {
 	}
 	if o.Progress == nil {
 		o.Progress = func(string) {}
+	}
+	if o.Started == nil {
+		o.Started = func(protocols.Run) {}
 	}
 	if o.MaxTurns < 1 {
 		return nil, fmt.Errorf("the limit on turns is %d; make it 1 or more", o.MaxTurns)
@@ -70,6 +78,8 @@ const (
 	MaxTurns Reason = "max_turns"
 	// Interrupted is a run whose context ended.
 	Interrupted Reason = "interrupted"
+	// Stopped is a run that a person stopped through the daemon.
+	Stopped Reason = protocols.RunStopped
 	// Refused is a model, or its provider's filter, that declined.
 	Refused Reason = "refused"
 	// Failed is any other end: no reply, no usable reply, or no seat or ledger.
@@ -97,26 +107,43 @@ const recordTime = 10 * time.Second
 // and whose end is in the ledger.
 func (l *Loop) Run(ctx context.Context, daemon *client.Client, seat, task string) (Summary, error) {
 	start := time.Now()
-	r := &run{daemon: daemon, seat: daemon.Seat(seat), progress: newProgress(l.options.Progress)}
-	opened, err := daemon.StartRun(ctx, protocols.RunRequest{Seat: seat, Task: task, Model: l.options.Model})
+	r := &run{daemon: daemon, seat: daemon.Seat(seat), seatName: seat, maxTurns: l.options.MaxTurns, progress: newProgress(l.options.Progress)}
+	life := ctx
+	opened, led, leave, err := daemon.LeadRun(ctx, protocols.RunRequest{Seat: seat, Task: task, Model: l.options.Model})
 	if err == nil {
-		r.Run = opened.ID
+		defer leave()
+		r.Run, life = opened.ID, led
+		l.options.Started(opened)
 		chat := l.model.Begin(model.Setup{System: systemPrompt, Tools: protocols.Tools(), Notify: r.progress.note})
-		err = r.converse(ctx, chat, task, l.options.MaxTurns)
+		err = r.converse(life, chat, task)
 	}
-	if r.Reason == "" && ctx.Err() != nil {
-		r.Reason, err = Interrupted, errors.New("the run was interrupted")
+	if r.Reason == "" {
+		r.Reason, err = cutShort(ctx, life, err)
 	}
-	r.Reason = cmp.Or(r.Reason, Failed)
 	r.Worked = time.Since(start) - r.Waited
 	if r.Run == "" {
 		return r.Summary, err
 	}
-	unrecorded := r.record(ctx, protocols.RunEvent{
+	end := protocols.RunEvent{
 		Kind: "end", Turns: r.Turns, InputTokens: r.InputTokens, OutputTokens: r.OutputTokens,
 		Reason: string(r.Reason), Answer: r.Answer,
-	})
-	return r.Summary, errors.Join(err, unrecorded)
+	}
+	if err != nil {
+		end.Error = err.Error()
+	}
+	return r.Summary, errors.Join(err, r.record(ctx, end))
+}
+
+// cutShort says why a run that the model did not end is over.
+func cutShort(ctx, life context.Context, err error) (Reason, error) {
+	switch cause := context.Cause(life); {
+	case ctx.Err() != nil:
+		return Interrupted, errors.New("the run was interrupted")
+	case errors.Is(cause, client.ErrStopped):
+		return Stopped, cause
+	default:
+		return Failed, cmp.Or(cause, err)
+	}
 }
 
 // run is a task under way. It belongs to one goroutine.
@@ -124,19 +151,25 @@ type run struct {
 	Summary
 	daemon   *client.Client
 	seat     *client.Seat
+	seatName string
+	maxTurns int
 	progress *progress
+	// looks counts the calls that the loop has made by itself.
+	looks int
 	// cuts counts the latest replies in a row that were cut short.
 	cuts int
 }
 
-func (r *run) converse(ctx context.Context, chat model.Conversation, task string, maxTurns int) error {
+func (r *run) converse(ctx context.Context, chat model.Conversation, task string) error {
 	message, err := r.opening(ctx, task)
 	for err == nil && r.Reason == "" {
-		if r.Turns == maxTurns {
+		if r.Turns == r.maxTurns {
 			r.Reason = MaxTurns
-			return fmt.Errorf("the model had not finished at the limit of %s; raise it with --max-turns", count(maxTurns, "turn"))
+			return fmt.Errorf("the model had not finished at the limit of %s; raise it with --max-turns", count(r.maxTurns, "turn"))
 		}
-		message, err = r.turn(ctx, chat, message)
+		if err = r.whileHeld(ctx, &message); err == nil {
+			message, err = r.turn(ctx, chat, message)
+		}
 	}
 	return err
 }
@@ -147,11 +180,11 @@ func (r *run) opening(ctx context.Context, task string) (model.Message, error) {
 	if err != nil || info.Windows == 0 {
 		return model.Message{Text: task}, err
 	}
-	screen, err := r.send(ctx, model.Call{Tool: "see", Args: []byte("{}")}, r.callID(0))
+	screen, err := r.look(ctx, wholeScreen)
 	if err != nil || screen.Error != nil {
 		return model.Message{Text: task}, err
 	}
-	return model.Message{Text: task + screenNow + screen.Text}, nil
+	return model.Message{Text: task + asMessage(screen.Text)}, nil
 }
 
 // turn sends a message, acts on the reply, and returns the next message. It sets
@@ -178,7 +211,9 @@ func (r *run) turn(ctx context.Context, chat model.Conversation, message model.M
 	case text == "":
 		err = errors.New("the model's reply was empty, with no answer and no tool call; check that the model and its server support tools")
 	default:
-		r.Reason, r.Answer = Done, text
+		if next.Text, err = r.lastWord(ctx); err == nil && next.Text == "" {
+			r.Reason, r.Answer = Done, text
+		}
 	}
 	return next, err
 }

@@ -57,8 +57,20 @@ func (p *progress) remark(text string) {
 	}
 }
 
-func (p *progress) waiting(item string) {
+func (p *progress) waiting(item, seat string) {
 	p.note("waiting for you; answer in another terminal with: usher inbox answer " + item + " TEXT")
+	p.line(fmt.Sprintf("or do it yourself: usher watch %s, usher take %[1]s, and then usher release %[1]s", seat), questionWidth)
+}
+
+func (p *progress) held(seat string) {
+	p.line("a person holds the seat; the run waits until they hand it back with: usher release "+seat, questionWidth)
+}
+
+// heard shows what a person had to say in a reply.
+func (p *progress) heard(text string) {
+	for _, line := range fromPerson(text) {
+		p.note("a person " + line)
+	}
 }
 
 var outlineLine = regexp.MustCompile(`(?m)^[-+~ ]*([a-z]+(?: "(?:[^"\\\n]|\\.)*")?)(?: \[[^\]\n]*\])*? \[ref=(e\d+)\]`)

@@ -1,0 +1,138 @@
+package agentloop
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"usher/agent-loop/internal/model"
+	"usher/client"
+	"usher/protocols"
+)
+
+// The arguments of the loop's own calls of see.
+const (
+	wholeScreen = `{}`
+	titlesOnly  = `{"tree":false}`
+)
+
+func isHeld(result client.Result) bool {
+	return result.Error != nil && result.Error.Code == protocols.SeatHeld
+}
+
+// fromPerson returns the lines of a reply that come from a person, without their mark.
+func fromPerson(text string) (lines []string) {
+	for line := range strings.Lines(text) {
+		if words, ok := strings.CutPrefix(line, protocols.PersonMark); ok {
+			lines = append(lines, strings.TrimSpace(words))
+		}
+	}
+	return lines
+}
+
+// asMessage words a reply of see for a message that answers no call, in which
+// the screen must not pass for the person's words.
+func asMessage(text string) string {
+	rest := text
+	for strings.HasPrefix(rest, protocols.PersonMark) {
+		_, rest, _ = strings.Cut(rest, "\n")
+	}
+	if marked := strings.TrimSpace(strings.TrimSuffix(text, rest)); marked != "" {
+		return "\n\n" + marked + screenNow + rest
+	}
+	return screenNow + rest
+}
+
+// stopClock counts the time until resume as waiting.
+func (r *run) stopClock() (resume func()) {
+	start := time.Now()
+	return func() { r.Waited += time.Since(start) }
+}
+
+// look calls see for the loop itself, once no person holds the seat.
+func (r *run) look(ctx context.Context, args string) (client.Result, error) {
+	for {
+		r.looks++
+		result, err := r.send(ctx, model.Call{Tool: "see", Args: []byte(args)}, fmt.Sprintf("%s.0.%d", r.Run, r.looks))
+		if err != nil || !isHeld(result) {
+			r.progress.heard(result.Text)
+			return result, err
+		}
+		if err := r.awaitRelease(ctx); err != nil {
+			return result, err
+		}
+		args = wholeScreen
+	}
+}
+
+func (r *run) awaitRelease(ctx context.Context) error {
+	defer r.stopClock()()
+	r.progress.held(r.seatName)
+	return r.seat.Released(ctx)
+}
+
+// handedBack waits for the release, and returns the person's notice with the screen.
+func (r *run) handedBack(ctx context.Context) (string, error) {
+	if err := r.awaitRelease(ctx); err != nil {
+		return "", err
+	}
+	screen, err := r.look(ctx, wholeScreen)
+	return screen.Text, err
+}
+
+// afterTakeOver completes the results of the call that a take-over stopped, and of those after it.
+func (r *run) afterTakeOver(ctx context.Context, results []model.Result) error {
+	screen, err := r.handedBack(ctx)
+	results[0].Text = strings.TrimRight(results[0].Text, "\n") + "\n" + screen
+	for i := range results[1:] {
+		results[i+1].Text = notRunHeld
+	}
+	return err
+}
+
+// whileHeld keeps a message from the model while a person holds the seat, and
+// then adds to it what they left.
+func (r *run) whileHeld(ctx context.Context, message *model.Message) error {
+	info, err := r.seat.Info(ctx)
+	if err != nil || info.Held == nil {
+		return err
+	}
+	screen, err := r.handedBack(ctx)
+	if n := len(message.Results); n > 0 {
+		last := &message.Results[n-1]
+		last.Text = strings.TrimRight(last.Text, "\n") + "\n" + screen
+	} else {
+		message.Text += asMessage(screen)
+	}
+	return err
+}
+
+// lastWord returns what a person has to say to a model that has answered, or "".
+func (r *run) lastWord(ctx context.Context) (string, error) {
+	if r.Turns == r.maxTurns || !r.personMayHaveActed(ctx) {
+		return "", nil
+	}
+	screen, err := r.look(ctx, titlesOnly)
+	if err != nil || fromPerson(screen.Text) == nil {
+		return "", err
+	}
+	return strings.TrimSpace(asMessage(screen.Text)) + answerKept, nil
+}
+
+// personMayHaveActed is false if the ledger shows that nobody has spoken or taken
+// the seat since the run's last call. Most runs are so spared a call of our own.
+func (r *run) personMayHaveActed(ctx context.Context) bool {
+	const window = 8
+	entries, err := r.daemon.Ledger(ctx, client.LedgerFilter{Seat: r.seatName, Last: window})
+	for _, entry := range slices.Backward(entries) {
+		if entry.Kind == "say" || entry.Kind == "hold" {
+			return true
+		}
+		if entry.Kind == "intent" && entry.Run == r.Run {
+			return false
+		}
+	}
+	return err != nil || len(entries) == window
+}
