@@ -78,7 +78,7 @@ func (a *app) copy(ctx context.Context, from, to place) error {
 		done, err = a.copyIn(ctx, c.Seat(to.seat), from.path, to.path)
 	}
 	if err == nil && done.Skipped > 0 {
-		err = fmt.Errorf("copied %s, but not the %d named above", done, done.Skipped)
+		err = fmt.Errorf("copied %s, but not the %d left out above", done, done.Skipped)
 	}
 	if err == nil {
 		a.report(done, "")
@@ -112,8 +112,13 @@ func (a *app) copyOut(ctx context.Context, seat *client.Seat, source, dest strin
 	}
 	defer func() { _ = stream.Close() }()
 	if dest == "-" {
-		_, err := io.Copy(a.stdout, stream)
-		return done, err
+		if _, err := io.Copy(a.stdout, stream); err != nil {
+			return done, err
+		}
+		if err := a.noteLacks(stream, &done); err != nil || done.Skipped == 0 {
+			return done, err
+		}
+		return done, fmt.Errorf("the stream lacks %s", count(done.Skipped, "file"))
 	}
 	dir, name := destination(source, dest, isFolder(dest))
 	if err := checkReplaceable(filepath.Join(dir, name), info.Dir); err != nil {
@@ -129,10 +134,26 @@ func (a *app) copyOut(ctx context.Context, seat *client.Seat, source, dest strin
 	defer func() { _ = root.Close() }()
 	summary, err := archive.Unpack(stream, root, ".", archive.UnpackOptions{As: name, Skipped: a.noteSkipped(&done)})
 	done.Files, done.Bytes = summary.Files, summary.Bytes
+	if err == nil {
+		err = a.noteLacks(stream, &done)
+	}
 	if err != nil && ctx.Err() != nil {
 		err = ctx.Err()
 	}
 	return done, err
+}
+
+// noteLacks names what the seat left out of a stream. Only lost content counts as skipped.
+func (a *app) noteLacks(stream *client.Download, done *copied) error {
+	skipped, err := stream.Skipped()
+	for _, file := range skipped.Named {
+		a.note("Left out %s: %s.", oneLine(file.Path, 200), oneLine(file.Why, 200))
+	}
+	if more := skipped.Lost + skipped.Special - len(skipped.Named); more > 0 {
+		a.note("Left out %d more.", more)
+	}
+	done.Skipped += skipped.Lost
+	return err
 }
 
 // destination returns the folder that a copy goes into, and its name there. A

@@ -142,7 +142,13 @@ func describeItem(item protocols.InboxItem) string {
 		text += "\nYour answer:\n" + indent("  | ", item.Answer)
 	}
 	if item.Status == protocols.StatusPending {
-		text += fmt.Sprintf("\nReply with `usher inbox answer %s TEXT`, or approve or deny it.", item.ID)
+		text += "\n" + replyHint(item)
 	}
 	return text
+}
+
+// replyHint names the ways to settle a request for help.
+func replyHint(item protocols.InboxItem) string {
+	return fmt.Sprintf("Reply with `usher inbox answer %s TEXT`, or approve or deny it.\n"+
+		"Or do it yourself: `usher watch %s`, `usher take %[2]s`, and then `usher release %[2]s`.", item.ID, item.Seat)
 }

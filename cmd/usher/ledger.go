@@ -16,7 +16,7 @@ func init() { register(ledgerCommand) }
 
 func ledgerCommand(a *app) *cobra.Command {
 	command := &cobra.Command{Use: "ledger", Short: "Read and check the record of all that agents did", GroupID: groupAgents}
-	command.AddCommand(ledgerTailCommand(a), ledgerVerifyCommand(a))
+	command.AddCommand(ledgerTailCommand(a), ledgerVerifyCommand(a), ledgerExportCommand(a))
 	return parent(command)
 }
 
@@ -64,33 +64,72 @@ func ledgerTable(entries []protocols.LedgerEntry) string {
 	return table(rows)
 }
 
+// callBody is the body of an intent or a result, as far as it is shown.
+type callBody struct {
+	Seat, Tool string
+	Args       json.RawMessage
+	MS         float64
+	Error      *protocols.Error
+	Reply      struct {
+		Outcome, Status string
+		Exit            *int
+	}
+}
+
+func (b callBody) outcome() string {
+	end := cmp.Or(b.Reply.Outcome, b.Reply.Status, "done")
+	if b.Error != nil {
+		end = "error " + string(b.Error.Code)
+	} else if b.Reply.Exit != nil {
+		end = fmt.Sprint("exit ", *b.Reply.Exit)
+	}
+	return fmt.Sprintf("%s, %.0f ms", end, b.MS)
+}
+
 // summarize returns the name of an entry's seat, and its body in a few words.
 func summarize(entry protocols.LedgerEntry) (seat, what string) {
-	var body struct {
-		Seat, Tool string
-		Args       json.RawMessage
-		MS         *float64
-		Error      *protocols.Error
-		Reply      struct {
-			Outcome, Status string
-			Exit            *int
-		}
-	}
+	var body callBody
 	_ = json.Unmarshal(entry.Body, &body) // what does not fit is shown as it is
 	if body.Tool == "" {
-		return body.Seat, string(entry.Body)
+		return body.Seat, cmp.Or(describeEntry(entry), string(entry.Body))
 	}
-	what = oneLine(describeCall(body.Tool, body.Args), 60)
-	if body.MS == nil {
-		return body.Seat, what
+	if what = oneLine(describeCall(body.Tool, body.Args), 60); entry.Kind == "result" {
+		what += " → " + body.outcome()
 	}
-	end := cmp.Or(body.Reply.Outcome, body.Reply.Status, "done")
-	if body.Error != nil {
-		end = "error " + string(body.Error.Code)
-	} else if body.Reply.Exit != nil {
-		end = fmt.Sprint("exit ", *body.Reply.Exit)
+	return body.Seat, what
+}
+
+// describeEntry words what a person did, and is "" for any other entry.
+func describeEntry(entry protocols.LedgerEntry) string {
+	var body struct{ Event, Via, Note, Text, VNC, Console string }
+	if json.Unmarshal(entry.Body, &body) != nil {
+		return ""
 	}
-	return body.Seat, fmt.Sprintf("%s → %s, %.0f ms", what, end, *body.MS)
+	who := userName(entry.Actor)
+	switch entry.Kind + " " + body.Event {
+	case "hold take":
+		return fmt.Sprintf("%s took the seat (%s)", who, body.Via)
+	case "hold release":
+		if body.Note != "" {
+			return fmt.Sprintf("%s handed it back: %s", who, body.Note)
+		}
+		return who + " handed it back"
+	case "say ":
+		return fmt.Sprintf("%s said: %s", who, body.Text)
+	case "stop ":
+		return who + " stopped the run"
+	case "watch open":
+		if body.Console != "" {
+			return fmt.Sprintf("%s opened the console on %s", who, body.Console)
+		}
+		return fmt.Sprintf("%s opened VNC on %s", who, body.VNC)
+	case "watch close":
+		if entry.Seat == "" {
+			return who + " closed the console"
+		}
+		return who + " closed VNC"
+	}
+	return ""
 }
 
 func ledgerVerifyCommand(a *app) *cobra.Command {

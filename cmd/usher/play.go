@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -31,7 +32,8 @@ func playCommand(a *app) *cobra.Command {
   {"tool": "sh", "args": {"command": "test -s note.txt"}}
 
 The whole file is checked first. Play stops, with status 1, at a call that fails,
-an application that hangs, or a command whose status is not 0.`,
+an application that hangs, or a command whose status is not 0. If a person takes the
+seat, it waits for them to hand it back, and then stops.`,
 		Example: "  usher play examples/note.jsonl\n  usher play check.jsonl --seat ci --work .",
 		Args:    needs("FILE"),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -78,22 +80,28 @@ func (a *app) play(ctx context.Context, path string, flags *seatFlags) error {
 		return err
 	}
 	defer a.note("%s", filesHint(seat.Name))
-	run, err := c.StartRun(ctx, protocols.RunRequest{Seat: seat.Name, Task: "play " + path})
+	run, life, leave, err := c.LeadRun(ctx, protocols.RunRequest{Seat: seat.Name, Task: "play " + path})
 	if err != nil {
 		return err
 	}
+	defer leave()
 
 	report, started := playReport{Run: run.ID, Seat: seat.Name, Replies: []json.RawMessage{}}, time.Now()
-	err = a.playCalls(ctx, c.Seat(seat.Name), calls, &report)
+	err = a.playCalls(life, c.Seat(seat.Name), calls, &report)
 	end := protocols.RunEvent{Kind: "end", Reason: "done", Turns: report.Done}
 	summary := fmt.Sprintf("Played %s in %.1f s.", count(report.Done, "call"), time.Since(started).Seconds())
 	if err != nil {
+		end.Reason = "failed"
+		if cause := context.Cause(life); ctx.Err() != nil {
+			end.Reason = "interrupted"
+		} else if errors.Is(cause, client.ErrStopped) {
+			end.Reason, err = protocols.RunStopped, protocols.Errorf(protocols.Interrupted, "%v", cause)
+		} else if cause != nil {
+			err = cause
+		}
 		report.Error = asFailure(err)
 		err = fmt.Errorf("stopped at line %d of %s: %w", report.Line, path, err)
-		end.Reason, end.Answer, summary = "failed", err.Error(), ""
-		if ctx.Err() != nil {
-			end.Reason = "interrupted"
-		}
+		end.Error, summary = err.Error(), ""
 	}
 	a.report(report, summary)
 	if recordErr := c.RecordRun(context.WithoutCancel(ctx), run.ID, end); err == nil {
@@ -122,13 +130,25 @@ func (a *app) playCalls(ctx context.Context, seat *client.Seat, calls []savedCal
 			text = firstLines(text, shownLines)
 		}
 		show("%s", indent("      ", text))
-		if fault != nil {
+		if hasCode(fault, protocols.SeatHeld) {
+			return a.playHeld(ctx, seat, report.Seat)
+		} else if fault != nil {
 			return fault
 		}
 		report.Done++
 	}
 	report.Line = 0
 	return nil
+}
+
+// playHeld waits for a person, and then ends the play: unlike a model, saved
+// calls cannot take in a screen that has changed.
+func (a *app) playHeld(ctx context.Context, seat *client.Seat, name string) error {
+	a.note("%s", heldHint(name))
+	if err := seat.Released(ctx); err != nil {
+		return err
+	}
+	return protocols.Errorf(protocols.SeatHeld, "a person took the seat, so the saved calls may no longer fit its screen; look with `usher see %s`, and play the rest if they do", name)
 }
 
 // playFault says why play cannot go on after a result, or is nil.

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	agentloop "usher/agent-loop"
+	"usher/internal/home"
 	"usher/protocols"
 )
 
@@ -22,6 +23,8 @@ type runFlags struct {
 	seat           seatFlags
 	model, baseURL string
 	maxTurns       int
+	// detach asks for a process of its own, and detached is set in that process.
+	detach, detached bool
 }
 
 func runCommand(a *app) *cobra.Command {
@@ -36,7 +39,8 @@ func runCommand(a *app) *cobra.Command {
 Chat Completions (with --base-url), or local:SOCKET for such a server on a Unix socket.
 
 Ctrl-C stops the run, and keeps the seat and its files. The exit status is 0 if the model
-answered, 1 if the run failed, 2 for wrong usage, 3 at the turn limit and 130 after Ctrl-C.`,
+answered, 1 if the run failed or was stopped, 2 for wrong usage, 3 at the turn limit and
+130 after Ctrl-C. With --detach the run outlives its terminal: see usher runs.`,
 		Example: `  usher run "Write a note in mousepad and save it as note.txt" --model openai:gpt-5
   usher run "Fix the typos in README.md" --work . --model local:/tmp/llama.sock`,
 		Args: needs("TASK"),
@@ -51,6 +55,9 @@ answered, 1 if the run failed, 2 for wrong usage, 3 at the turn limit and 130 af
 	flags.StringVar(&f.model, "model", "", "the model's `SPEC`: openai:MODEL or local:SOCKET (default $USHER_MODEL)")
 	flags.StringVar(&f.baseURL, "base-url", "", "the `URL` of an openai: model's server (default $OPENAI_BASE_URL, or OpenAI's)")
 	flags.IntVar(&f.maxTurns, "max-turns", 0, fmt.Sprintf("stop after `N` replies of the model (default %d)", defaultMaxTurns))
+	flags.BoolVarP(&f.detach, "detach", "d", false, "run in the background, and print the run's id")
+	flags.BoolVar(&f.detached, home.DetachFlag, false, "")
+	_ = flags.MarkHidden(home.DetachFlag)
 	f.seat.add(command)
 	return command
 }
@@ -76,7 +83,10 @@ func (a *app) runTask(ctx context.Context, f *runFlags, task string) error {
 	if err != nil {
 		return err
 	}
-	a.note("Running %s in the seat %s.", f.model, seat.Name)
+	if f.detach {
+		return a.detach(ctx, f, seat.Name, task)
+	}
+	a.note("Running %s in the seat %s. To watch it: usher watch %[2]s", f.model, seat.Name)
 	summary, err := loop.Run(ctx, daemon, seat.Name, task)
 	return a.endRun(seat.Name, f.model, summary, err)
 }
@@ -97,6 +107,11 @@ func (a *app) newLoop(f *runFlags) (*agentloop.Loop, error) {
 		Getenv:   os.Getenv,
 		MaxTurns: cmp.Or(f.maxTurns, config.MaxTurns, defaultMaxTurns),
 		Progress: func(line string) { a.note("%s", line) },
+		Started: func(run protocols.Run) {
+			if f.detached {
+				home.Announce(run.ID)
+			}
+		},
 	})
 	if err != nil {
 		return nil, exitWith(statusUsage, err)
@@ -151,6 +166,8 @@ func runFailure(reason agentloop.Reason, err error) (int, *protocols.Error) {
 	switch reason {
 	case agentloop.MaxTurns:
 		return statusBudget, &protocols.Error{Code: protocols.Limit, Message: err.Error()}
+	case agentloop.Stopped:
+		return statusFailed, &protocols.Error{Code: protocols.Interrupted, Message: err.Error()}
 	case agentloop.Interrupted:
 		return statusInterrupted, &protocols.Error{Code: protocols.Interrupted, Message: err.Error()}
 	}

@@ -66,13 +66,16 @@ func seatListCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			rows := [][]string{{"NAME", "SIZE", "STATE", "WINDOWS", "CREATED"}}
+			rows := [][]string{{"NAME", "SIZE", "STATE", "WINDOWS", "CREATED", "HELD BY"}}
 			for _, seat := range seats {
 				state := "idle"
 				if seat.Running {
 					state = "running"
 				}
-				rows = append(rows, []string{seat.Name, home.Size(seat.Size).String(), state, strconv.Itoa(seat.Windows), localTime(seat.Created)})
+				if seat.Held != nil {
+					state = "held"
+				}
+				rows = append(rows, []string{seat.Name, home.Size(seat.Size).String(), state, strconv.Itoa(seat.Windows), localTime(seat.Created), describeHold(seat.Held)})
 			}
 			a.report(seats, table(rows))
 			return nil

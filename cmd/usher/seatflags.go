@@ -20,6 +20,7 @@ type seatFlags struct {
 	size                 home.Size
 	work                 string
 	exclude, mounts, env []string
+	noReplay             bool
 }
 
 // add gives a command --seat and the flags of a new seat.
@@ -35,11 +36,15 @@ func (f *seatFlags) addSettings(command *cobra.Command) {
 	flags.StringArrayVar(&f.exclude, "exclude", nil, "leave what matches `GLOB` out of that copy, as .gitignore would (repeatable)")
 	flags.StringArrayVar(&f.mounts, "mount", nil, "show `PATH` in the seat, live and read-only, at the same path (repeatable)")
 	flags.StringArrayVar(&f.env, "env", nil, "set `NAME=VALUE` in the seat, or pass on your own NAME (repeatable)")
+	flags.BoolVar(&f.noReplay, "no-replay", false, "keep no pictures of the screen for replaying the seat's runs")
 }
 
 // request checks the flags, and returns what they ask for.
 func (f *seatFlags) request() (protocols.SeatRequest, error) {
 	request := protocols.SeatRequest{Name: f.name, Size: f.size, TimeZone: timeZone(), Locale: locale()}
+	if f.noReplay {
+		request.Replay = new(false)
+	}
 	if f.work == "" && len(f.exclude) > 0 {
 		return request, usagef("--exclude needs --work DIR")
 	}
@@ -90,6 +95,8 @@ func (f *seatFlags) unmet(request protocols.SeatRequest, seat protocols.Seat) st
 		return "--work"
 	case len(f.env) > 0:
 		return "--env"
+	case f.noReplay:
+		return "--no-replay"
 	case f.size != home.Size{} && f.size != seat.Size:
 		return "--size"
 	case slices.ContainsFunc(request.Mounts, func(path string) bool { return !slices.Contains(seat.Mounts, path) }):

@@ -57,6 +57,9 @@ func (a *app) makeSeat(ctx context.Context, c *client.Client, f *seatFlags) (pro
 	if request.Size == [2]int{} {
 		request.Size = config.Size
 	}
+	if request.Replay == nil {
+		request.Replay = config.Replay
+	}
 	if request.Name == "" {
 		request.Name = "seat-" + strings.ToLower(rand.Text()[:5])
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
+	"usher/internal/console"
 	"usher/internal/daemon"
 	"usher/internal/home"
 )
@@ -35,7 +36,7 @@ start it in the background by themselves. It stops on SIGTERM, Ctrl-C and usher 
 			if err := folder.Isolate(); err != nil {
 				return err
 			}
-			err = daemon.Serve(command.Context(), daemon.Options{Folder: folder, Version: version(), Ready: func(socket string) {
+			err = daemon.Serve(command.Context(), daemon.Options{Folder: folder, Version: version(), Console: console.New, Ready: func(socket string) {
 				if detached {
 					// The starter reads stderr to its end, and has made stdout /dev/null.
 					_ = unix.Dup3(unix.Stdout, unix.Stderr, 0)
