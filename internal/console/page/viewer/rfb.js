@@ -16,6 +16,8 @@ export class RFB {
   #wire;
   #canvas;
   #context;
+  /** Whether a key or a button has been sent. */
+  #used = false;
 
   /**
    * @param {WebSocket} socket
@@ -54,6 +56,7 @@ export class RFB {
    * @param {boolean} down
    */
   key(keysym, down) {
+    this.#used = true;
     this.#wire.send(pack([1, 4], [1, Number(down)], [2, 0], [4, keysym]));
   }
 
@@ -62,6 +65,7 @@ export class RFB {
    * @param {number} buttons
    */
   pointer([x, y], buttons) {
+    this.#used ||= buttons !== 0;
     this.#wire.send(pack([1, 5], [1, buttons], [2, x], [2, y]));
   }
 
@@ -167,7 +171,7 @@ export class RFB {
     const length = (await this.#wire.view(7)).getInt32(3);
     const body = await this.#wire.view(Math.abs(length));
     if (length < 0 && body.getUint32(0) & actions.caps) this.#wire.send(capabilities());
-    else this.options.copied();
+    else if (this.#used) this.options.copied(); // before that, it is old news
   }
 
   /**

@@ -48,8 +48,8 @@ export class Screen {
   }
 
   #adjust = () => {
-    // A phone's keyboard may push a held screen out of view.
-    if (document.hidden || !(this.#inView || this.held)) this.#rfb?.close();
+    // A person who fetches a password from another tab must be able to type at once.
+    if (!this.held && (document.hidden || !this.#inView)) this.#rfb?.close();
     else if (!this.#rfb) this.#connect();
   };
 
