@@ -60,5 +60,7 @@ func opensMenu(n, parent *node) bool {
 
 func (gtk3) label(_ *node, name string) string { return name }
 
+func (gtk3) opaque(*node) bool { return false }
+
 // A field that hides its text has the role that says so.
 func (gtk3) masked(_ *queue, _ *node, then func(bool)) { then(false) }

@@ -32,11 +32,11 @@ func (gtk4) probe(q *queue, n *node) {
 // Only windows have SHOWING.
 func (gtk4) sight(n *node, at place) sight {
 	switch {
-	case !n.states.has(stateVisible) || n.extents.Empty():
+	case !n.states.has(stateVisible):
 		return hidden
-	case !n.unmapped:
+	case !n.unmapped && !n.extents.Empty():
 		return shown
-	case at.parent != nil && (n.role.aria() == "listitem" || n.role.aria() == "row"):
+	case at.away != nil, n.role.aria() == "listitem", n.role.aria() == "row":
 		return scrolledAway // a list view unmaps the rows that it keeps ready
 	}
 	return hidden
@@ -74,11 +74,14 @@ func (gtk4) label(n *node, name string) string {
 		return ""
 	}
 	words := slices.DeleteFunc(strings.Fields(name), toolkitClass.MatchString)
-	if half := len(words) / 2; role == "button" && slices.Equal(words[:half], words[half:]) {
-		words = words[:half]
+	if half := len(words) / 2; role == "button" && slices.EqualFunc(words[:half], words[half:], sameButForMnemonic) {
+		words = words[half:]
 	}
 	return strings.Join(words, " ")
 }
+
+// The views that draw with cell renderers have no accessible cells.
+func (gtk4) opaque(n *node) bool { return n.name == "GtkTreeView" || n.name == "GtkIconView" }
 
 // An entry that hides its text keeps the role of a plain one, and GetText gives
 // the text in the clear. GetStringAtOffset reads the layout, where it is bullets.

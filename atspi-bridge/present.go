@@ -109,6 +109,9 @@ func (p presenter) describe(n *node, parent *Node) Node {
 			out.States |= ReadOnly
 		}
 	}
+	if p.app.toolkit.opaque(n) {
+		out.Role, out.States = "table", out.States|Opaque
+	}
 	if out.Layer != parent.Layer && out.Role == "group" && parent.Role != "combobox" && n.role != roleWindow {
 		out.Role = "dialog" // a popover
 	}
@@ -138,8 +141,10 @@ func statesOf(n *node) State {
 	if n.secret {
 		states |= Password
 	}
-	if n.role == roleToggleButton && states.Has(Checked) {
-		states ^= Checked | Pressed
+	if n.role == roleToggleButton {
+		if states |= Toggle; states.Has(Checked) {
+			states ^= Checked | Pressed
+		}
 	}
 	return states
 }

@@ -4,10 +4,15 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"usher/internal/geom"
 )
 
 // shape decides what is left of out, the description of n with its children.
 func (p presenter) shape(n *node, out Node, parent *Node) []Node {
+	if isExpander(n, out) {
+		return shapeExpander(out)
+	}
 	switch out.Role {
 	case "group":
 		return shapeGroup(n, out, parent)
@@ -35,13 +40,16 @@ func (p presenter) shape(n *node, out Node, parent *Node) []Node {
 	case "button", "checkbox", "radio", "switch", "link", "option", "menuitemcheckbox", "menuitemradio",
 		"columnheader", "rowheader", "listitem", "treeitem", "row", "cell":
 		takeName(&out)
+		out.Omitted = 0 // they are parts of it
 		if out.Role == "cell" && out.Name == "" && len(out.Children) == 0 && isBlankCell(n) {
 			return nil
 		}
 	case "combobox":
 		takeChoice(&out)
 	case "textbox", "spinbutton", "slider", "progressbar", "meter":
-		out.Children = slices.DeleteFunc(out.Children, func(c Node) bool { return c.Name == "" || c.Role == "text" })
+		out.Children = slices.DeleteFunc(out.Children, func(c Node) bool {
+			return c.Layer == out.Layer && (c.Name == "" || c.Role == "text")
+		})
 	case "tablist":
 		return shapeTabs(out, parent)
 	case "toolbar", "menubar", "status", "form", "list", "listbox", "menu":
@@ -110,13 +118,44 @@ func takeName(out *Node) {
 			out.Name = cmp.Or(out.Name, child.Name)
 			out.States |= child.States
 			kept = append(kept, child.Children...)
-		case isPart(child) && child.Name == strings.Replace(out.Name, "_", "", 1):
+		case isPart(child) && sameButForMnemonic(out.Name, child.Name):
 			out.Name = child.Name // the label as it is drawn, without its mnemonic
 		case !isPart(child) || child.Role == "cell" || !strings.Contains(out.Name, child.Name):
 			kept = append(kept, child)
 		}
 	}
 	out.Children = kept
+}
+
+func sameButForMnemonic(marked, drawn string) bool {
+	return marked == drawn || strings.Replace(marked, "_", "", 1) == drawn
+}
+
+// shapeExpander puts what an expander holds after it, and narrows it to the start
+// of its title, as only that takes a click.
+func shapeExpander(out Node) []Node {
+	const arrowWidth, titleHeight = 24, 16
+	title := geom.XYWH(out.Box.Min.X, out.Box.Min.Y, arrowWidth, titleHeight)
+	content := slices.DeleteFunc(out.Children, func(c Node) bool {
+		isTitle := c.Role == "text" && c.Box.Min.Y < title.Max.Y && (out.Name == "" || sameButForMnemonic(out.Name, c.Name))
+		if isTitle {
+			out.Name, title = c.Name, title.Union(c.Box)
+		}
+		return isTitle
+	})
+	out.Box, out.Children = out.Box.Intersect(title), nil
+	return append([]Node{out}, content...)
+}
+
+// isExpander tells an expander from a menu button, which is a button around a
+// button of its own size, or opens a popup.
+func isExpander(n *node, out Node) bool {
+	if out.Role != "button" || !out.States.Has(Expanded|Collapsed) {
+		return false
+	}
+	return n.role == roleToggleButton || !slices.ContainsFunc(n.children, func(c *node) bool {
+		return c.role.aria() == "button" && c.box.Min.Y < n.box.Min.Y+n.box.Dy()/2 && c.box.Dy() > n.box.Dy()/3
+	})
 }
 
 // takeChoice makes the button in a combo box, which shows the choice, its value.

@@ -121,6 +121,9 @@ func (s *survey) shifted(n, parent *node) {
 	} else if parent != nil && parent.reread != s.serial {
 		parent.reread = s.serial
 		parent.invalidate()
+		for _, sibling := range parent.children { // one may have gone and left the same pixels
+			sibling.probed = sibling.probed && sibling == n
+		}
 		s.stale = append(s.stale, parent)
 	}
 	n.wasAt = n.box

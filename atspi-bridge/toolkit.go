@@ -19,6 +19,8 @@ type toolkit interface {
 	enter(s *survey, n *node, at place) (own, inner place)
 	// label returns name, or "" if it is not meant for people.
 	label(n *node, name string) string
+	// opaque reports whether n has rows that are not in the tree.
+	opaque(n *node) bool
 	// masked tells then whether the text field n hides what is typed.
 	masked(q *queue, n *node, then func(bool))
 }

@@ -67,7 +67,8 @@ type Node struct {
 	// Rows is the first and last row in view and the number of rows, from 1, of a
 	// table that has more than it shows.
 	Rows *[3]int `json:",omitempty"`
-	// Omitted counts the elements in this one that are left out.
+	// Omitted counts the elements in this one that are left out. Each may hold
+	// more, and a list may have rows that it has not made yet.
 	Omitted  int    `json:",omitempty"`
 	Children []Node `json:",omitempty"`
 }
@@ -106,6 +107,10 @@ const (
 	Password
 	// Multiline marks a field in which a line break or a tab is text.
 	Multiline
+	// Toggle marks a button that stays pressed.
+	Toggle
+	// Opaque marks an element whose contents the toolkit does not tell.
+	Opaque
 )
 
 var stateNames = [...]string{

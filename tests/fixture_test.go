@@ -4,7 +4,6 @@ package tests_test
 
 import (
 	"bytes"
-	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,9 +19,6 @@ import (
 	"usher/client"
 	"usher/protocols"
 )
-
-//go:embed testdata/panel.py
-var panelSource string
 
 var binDir string
 
@@ -127,17 +123,26 @@ func newSeat(t *testing.T) seat {
 }
 
 // withPanel runs a test on the panel in each version of GTK.
-func withPanel(t *testing.T, test func(t *testing.T, s seat)) {
+func withPanel(t *testing.T, test func(t *testing.T, s seat)) { withApp(t, "panel.py", test) }
+
+func withApp(t *testing.T, app string, test func(t *testing.T, s seat)) {
 	for _, version := range []string{"3", "4"} {
-		t.Run("gtk"+version, func(t *testing.T) { test(t, openPanel(t, version)) })
+		t.Run("gtk"+version, func(t *testing.T) { test(t, openApp(t, app, version)) })
 	}
 }
 
 func openPanel(t *testing.T, version string) seat {
 	t.Helper()
+	return openApp(t, "panel.py", version)
+}
+
+func openApp(t *testing.T, app, version string) seat {
+	t.Helper()
 	s := newSeat(t)
-	s.sh("touch events; cat > panel.py <<'END'\n" + panelSource + "END")
-	s.act(open("/usr/bin/python3", "panel.py", version))
+	for _, name := range []string{"panel.py", app} {
+		s.sh("touch events; cat > " + name + " <<'END'\n" + string(must(os.ReadFile("testdata/"+name))) + "END")
+	}
+	s.act(open("/usr/bin/python3", app, version))
 	return s
 }
 

@@ -59,7 +59,9 @@ func TestAPasswordIsInNoReplyAndNotInTheLedger(t *testing.T) {
 		user, password, pin := fields[0].Ref, fields[1].Ref, fields[2].Ref
 		s.act(typeText(user, "ana.public\thunter-one"))
 		s.act(typeText(password, "hunter-two"), key("Q"), key("Z Z Y"))
-		s.act(set(pin, "hunter-three"), protocols.Step{Do: "clipboard", Text: new("hunter-four")}, key("ctrl+v"))
+		s.act(set(pin, "hunter-three"), protocols.Step{Do: "clipboard", Text: new("hunter-four")})
+		s.act(key("ctrl+v"))
+		s.refused(protocols.Denied, protocols.Step{Do: "clipboard"})
 		s.refused(protocols.NotFound, click("button:Nowhere"), typeText(password, "hunter-five"))
 		s.act(click("button:Reveal"), typeText(pin, "hunter-six"), click("button:Log in"))
 		s.act(typeText(user, ".recorded"))

@@ -179,9 +179,14 @@ def fence(child):
     return view
 
 
-loop = GLib.MainLoop()
+def run(content):
+    loop = GLib.MainLoop()
+    main.connect("close-request" if GTK4 else "destroy", lambda _: loop.quit())
+    show(put(main, content))
+    loop.run()
+
+
 main = Gtk.Window(title="Panel")
-main.connect("close-request" if GTK4 else "destroy", lambda _: loop.quit())
-show(put(main, box(True, counter(), moving_parts(), buttons(), login(),
-                   values(), views())))
-loop.run()
+if __name__ == "__main__":
+    run(box(True, counter(), moving_parts(), buttons(), login(), values(),
+            views()))

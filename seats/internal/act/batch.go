@@ -85,12 +85,7 @@ func (b *batch) runSteps(ctx context.Context, steps []step) error {
 			return err
 		}
 		r.Done++
-		r.Public[i] = !b.secret
-		if b.secret { // what was put on the clipboard may have been pasted there
-			for j := range i {
-				r.Public[j] = r.Public[j] && steps[j].Do != "clipboard"
-			}
-		}
+		r.Public[i] = !b.secret && s.Do != "clipboard" // a later call may paste it anywhere
 		r.Outcome = then(r.Outcome, outcome)
 		if outcome == protocols.Hung {
 			b.note("Step %d (%s) was sent, and takes effect if the application comes back.", i+1, s.Do)

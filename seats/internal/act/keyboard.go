@@ -59,9 +59,16 @@ func (b *batch) strike(ctx context.Context, send func(w *outline.Window) error) 
 	b.secret = b.secret || w.Stale || w.Pending || b.view.Trouble != nil || b.view.Scene.Sensitive || isPassword(field)
 	outcome, err := b.perform(ctx, w, paceFor(field), func() error { return send(w) })
 	if field != nil {
-		b.secret = b.secret || isPassword(b.view.Same(field)) || outcome == protocols.Hung
+		now := b.view.Same(field)
+		b.secret = b.secret || isPassword(now) || outcome == protocols.Hung || (isBlank(field) && (now == nil || isBlank(now)))
 	}
 	return outcome, err
+}
+
+// isBlank reports whether e is an empty field of one line, which in GTK 4 may yet
+// turn out to be a password field.
+func isBlank(e *outline.Element) bool {
+	return e.Text != nil && e.Text.Length == 0 && !e.States.Has(atspi.Multiline)
 }
 
 func isPassword(e *outline.Element) bool { return e != nil && e.States.Has(atspi.Password) }
@@ -82,7 +89,14 @@ func (b *batch) key(ctx context.Context, s step) (protocols.Outcome, error) {
 	})
 	// One of several keys may have moved the focus.
 	b.secret = b.secret || (len(s.chords) > 1 && b.view.Has(isPassword))
+	if isPassword(b.view.Focused()) && slices.ContainsFunc(s.chords, pastes) {
+		b.SealClipboard()
+	}
 	return outcome, err
+}
+
+func pastes(chord input.Chord) bool {
+	return len(chord) > 1 && (slices.Contains(chord, 'v') || slices.Contains(chord, input.Insert))
 }
 
 func (b *batch) press(ctx context.Context, chord input.Chord, hold time.Duration) error {

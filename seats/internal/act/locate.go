@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"image"
-	"strings"
 	"time"
 
 	atspi "usher/atspi-bridge"
 	"usher/internal/input"
 	"usher/protocols"
 	"usher/seats/internal/outline"
-	"usher/seats/internal/settle"
 )
 
 // spot is where a target is.
@@ -178,43 +176,4 @@ func (u *unreachable) Error() string { return u.Unwrap().Error() }
 
 func (u *unreachable) Unwrap() error {
 	return protocols.Errorf(protocols.NotFound, "%s is out of view, and scrolling does not bring it in; try keys, or a larger window", u.element)
-}
-
-// hover moves the pointer, and lets what that lights up settle. So a click is
-// judged by what the click does.
-func (b *batch) hover(ctx context.Context, s spot) error {
-	b.announce(s)
-	if err := b.ready(ctx, s.window); err != nil {
-		return err
-	}
-	if b.Screen.Scene().Pointer == s.at && s.at != (image.Point{}) {
-		return nil
-	}
-	trial := b.Motion.Begin(b.view.Animated)
-	defer trial.End()
-	if err := b.Screen.Input(ctx, input.Motion{To: s.at}); err != nil {
-		return explain(err)
-	}
-	pace := settle.Hover
-	inMenu := s.element != nil && strings.HasPrefix(s.element.Role, "menuitem") && b.view.Has((*outline.Element).InPopup)
-	if inMenu {
-		pace = settle.Arrival // the pointer alone selects items and opens menus
-	}
-	switch outcome, err := trial.Settle(ctx, pace, b.Barrier(pidOf(s.window))); {
-	case err != nil:
-		return err
-	case outcome == protocols.Hung:
-		return errHung
-	case inMenu || trial.Rearranged():
-		return b.look(ctx)
-	}
-	return nil
-}
-
-// send performs events with the pointer at a spot.
-func (b *batch) send(ctx context.Context, s spot, events ...input.Event) (protocols.Outcome, error) {
-	if err := b.hover(ctx, s); err != nil {
-		return "", err
-	}
-	return b.perform(ctx, s.window, settle.Action, func() error { return b.Screen.Input(ctx, events...) })
 }

@@ -54,6 +54,9 @@ func (b *batch) setChecked(ctx context.Context, e *outline.Element, value string
 	if !ok {
 		return "", protocols.Errorf(protocols.BadRequest, "%s is set to true or false, not %.40q", e, value)
 	}
+	if e.Role == "button" && !e.States.Has(atspi.Toggle|atspi.Pressed) {
+		return "", protocols.Errorf(protocols.BadRequest, "%s does not say that it stays pressed; click it instead", e)
+	}
 	is := func(e *outline.Element) bool {
 		return !e.States.Has(atspi.Mixed) && e.States.Has(atspi.Checked|atspi.Pressed) == want
 	}
@@ -111,6 +114,10 @@ func (b *batch) choose(ctx context.Context, combo *outline.Element, value string
 	option, err := b.aimAtLive(ctx, outline.Option(value))
 	if err == nil {
 		return b.send(ctx, option, clickOf(input.ButtonLeft)...)
+	}
+	named := func(e *outline.Element) bool { return e.InPopup() && e.Name != "" }
+	if errors.As(err, new(missing)) && !b.view.Has(named) {
+		err = protocols.Errorf(protocols.NotFound, "%s does not tell its options; click it, see it as an image, and use keys or pixels", combo)
 	}
 	if b.view.Has((*outline.Element).InPopup) && !errors.Is(err, errHung) {
 		_, _ = b.strike(ctx, func(*outline.Window) error { return b.press(ctx, input.Chord{input.Escape}, 0) })

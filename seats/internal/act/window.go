@@ -50,6 +50,9 @@ func (b *batch) useClipboard(ctx context.Context, s step) (protocols.Outcome, er
 	if s.Text != nil {
 		return protocols.Changed, explain(b.Screen.SetClipboard(*s.Text))
 	}
+	if b.ClipboardSealed() {
+		return "", protocols.Errorf(protocols.Denied, "the clipboard was pasted into a password field, and cannot be read until something else is copied")
+	}
 	limited, cancel := context.WithTimeout(ctx, desktop.HungAfter)
 	defer cancel()
 	text, err := b.Screen.Clipboard(limited)

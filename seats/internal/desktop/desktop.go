@@ -45,6 +45,7 @@ type Desktop struct {
 	Log output.Log
 
 	options  Options
+	sealed   atomic.Pointer[uint64]
 	activity atomic.Pointer[protocols.Activity]
 
 	starting sync.Mutex // held while a session starts or ends
@@ -85,6 +86,15 @@ func (d *Desktop) Activity() *protocols.Activity { return d.activity.Load() }
 func (d *Desktop) SetActivity(a protocols.Activity) {
 	d.activity.Store(&a)
 	d.options.Changed()
+}
+
+// SealClipboard notes that what is on the clipboard is a password.
+func (d *Desktop) SealClipboard() { d.sealed.Store(new(d.Screen.ClipboardSerial())) }
+
+// ClipboardSealed reports whether the clipboard still has what was sealed.
+func (d *Desktop) ClipboardSealed() bool {
+	serial := d.sealed.Load()
+	return serial != nil && *serial == d.Screen.ClipboardSerial()
 }
 
 // Running reports whether the sandbox is up.

@@ -43,9 +43,13 @@ func (v *View) Aim(e *Element) (image.Point, error) {
 // AimWheel returns the pixel at which the wheel scrolls toward e, which is out
 // of view.
 func (v *View) AimWheel(e *Element) (image.Point, error) {
-	view := *e
-	view.Box, view.Children = geom.XYWH(e.Away.Wheel.X, e.Away.Wheel.Y, 1, 1), nil
-	return v.Aim(&view)
+	if blocker := v.blocker(e); blocker != nil {
+		return image.Point{}, covered(e, blocker)
+	}
+	if window, _ := v.Scene.At(e.Away.Wheel); window != e.Window.ID && window != 0 {
+		return image.Point{}, covered(e, v.Window(window).Root)
+	}
+	return e.Away.Wheel, nil
 }
 
 // controlPadding is how far a control may take clicks beyond its box, which in
@@ -64,6 +68,14 @@ type cover struct {
 
 func (v *View) covers(e *Element) []cover {
 	var covers []cover
+	// A toolkit draws its elements in order, so a toast or a floating bar comes later.
+	later := false
+	for other := range e.Window.Root.All() {
+		if later && other.Layer == e.Layer && other.Box.Overlaps(e.Box) && len(other.Children) == 0 && other.Role != "text" && !other.Within(e) {
+			covers = append(covers, cover{other.Box, other})
+		}
+		later = later || other.ID == e.ID
+	}
 	above := false
 	for _, w := range v.Windows {
 		for _, layer := range w.Layers {
@@ -104,7 +116,7 @@ func (w *Window) ownerOf(id compositor.ID) *Element {
 	for e := range w.Root.All() {
 		switch {
 		case e.Layer != uint64(id):
-		case e.Parent == nil, len(e.Children) > 0 && e.Role != "menuitem":
+		case e.Parent == nil, e.Parent == w.Root, len(e.Children) > 0 && e.Role != "menuitem":
 			return e
 		default:
 			return e.Parent
@@ -148,6 +160,8 @@ func covered(e, by *Element) error {
 	cure := "choose from it, or press Escape to close it"
 	what := by.String()
 	switch {
+	case by.Window == e.Window && by.Layer == e.Layer && by.Box.Overlaps(e.Box):
+		cure = "dismiss that, or scroll"
 	case by.Window == e.Window && !by.InPopup():
 		what = "an open popup of " + what
 	case by.Window == e.Window:
@@ -157,6 +171,14 @@ func covered(e, by *Element) error {
 		cure = `close that, or bring this window forward with {"do": "window", "on": "` + e.Window.Root.RefName() + `", "state": "focus"}`
 	}
 	return protocols.Errorf(protocols.Covered, "%s is covered by %s; %s", e, what, cure)
+}
+
+// Highlight returns the box that may light up when the pointer is at a pixel.
+func (v *View) Highlight(p image.Point) image.Rectangle {
+	if e := v.At(p); e != nil && isControl(e) {
+		return e.Box.Inset(-2 * controlPadding)
+	}
+	return image.Rectangle{}
 }
 
 // Animated widens a spot of the screen that keeps changing to the element that

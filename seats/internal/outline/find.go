@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	atspi "usher/atspi-bridge"
 	"usher/internal/geom"
 	"usher/internal/suggest"
 	"usher/protocols"
@@ -128,7 +129,11 @@ func (v *View) NotFound(t Target) error {
 	if len(v.Windows) == 0 {
 		return protocols.Errorf(protocols.NotFound, "nothing matches %s, as no window is open; open a program first", t)
 	}
-	return protocols.Errorf(protocols.NotFound, "nothing matches %s. %s", t, v.Nearest(t))
+	caveat := ""
+	if v.Has(func(e *Element) bool { return e.Omitted > 0 || e.Rows != nil || e.States.Has(atspi.Opaque) }) {
+		caveat = " in what could be read; it may be further down a long list, or where there is no tree"
+	}
+	return protocols.Errorf(protocols.NotFound, "nothing matches %s%s. %s", t, caveat, v.Nearest(t))
 }
 
 // Nearest lists the elements that are most like a target that matches nothing:

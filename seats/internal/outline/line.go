@@ -14,6 +14,8 @@ const (
 	valueShown = 1000
 )
 
+const noTree = "no accessibility tree; see it as an image, and use keys and pixels"
+
 // String names e as its line does, for a message.
 func (e *Element) String() string {
 	return fmt.Sprintf("%s [ref=e%d]", title(e.Role, e.Name), e.Ref)
@@ -85,9 +87,10 @@ func (e *Element) notes(cutNote string) []string {
 	}
 	if w := e.Window; e == w.Root {
 		add(w.Stale, "does not answer; this may be out of date")
-		add(!w.HasTree && !w.Stale, "no accessibility tree; see it as an image, and use keys and pixels")
+		add(!w.HasTree && !w.Stale, "%s", noTree)
 		add(w.buried, "behind other windows")
 	}
+	add(e.States.Has(atspi.Opaque), "%s", noTree)
 	add(e.Away != nil, "out of view")
 	add(cutNote != "", "%s", cutNote)
 	if t := e.Text; t != nil {
@@ -101,7 +104,7 @@ func (e *Element) notes(cutNote string) []string {
 	if r := e.Rows; r != nil {
 		add(true, "rows %d-%d of %d", r[0], r[1], r[2])
 	}
-	add(e.Omitted > 0, "%d more out of view", e.Omitted)
+	add(e.Omitted > 0, "at least %d more out of view", e.Omitted)
 	return notes
 }
 

@@ -27,6 +27,15 @@ type issue struct {
 	// context is the name of the row that the element is in. A list that reuses
 	// its widgets leaves a row's "Delete" as it is, but not what it deletes.
 	context string
+	// beside is the text on its line. It stands in for the row's name among twins:
+	// elements of one role and name.
+	beside string
+	twin   bool
+}
+
+func (was issue) means(now issue) bool {
+	same := was.id == now.id && was.role == now.role && was.name == now.name && was.context == now.context
+	return same && (was.beside == now.beside || (!was.twin && !now.twin))
 }
 
 // NewRefs starts with the number after last.
@@ -44,12 +53,30 @@ func (r *Refs) Last() int {
 func (r *Refs) assign(v *View) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	type label struct {
+		window     *Window
+		role, name string
+	}
+	counts := map[label]int{}
+	for e := range v.All() {
+		counts[label{e.Window, e.Role, e.Name}]++
+	}
+	var text *Element // the last that the walk has passed
 	for e := range v.All() {
 		now := issue{id: e.ID, role: e.Role, name: e.Name, context: rowName(e)}
-		if e.Ref = r.byID[e.ID]; r.issued[e.Ref] != now {
-			r.last++
-			e.Ref, r.byID[e.ID], r.issued[r.last] = r.last, r.last, now
+		if e.Role == "text" {
+			text = e
+		} else if isControl(e) && text != nil && text.Parent == e.Parent && text.Box.Min.Y < e.Box.Max.Y && e.Box.Min.Y < text.Box.Max.Y {
+			now.beside, now.twin = text.Name, e.Name != "" && counts[label{e.Window, e.Role, e.Name}] > 1
 		}
+		if was := r.issued[r.byID[e.ID]]; e.Away != nil { // out of view, it is on no line
+			now.beside, now.twin = was.beside, was.twin
+		}
+		if e.Ref = r.byID[e.ID]; !r.issued[e.Ref].means(now) {
+			r.last++
+			e.Ref, r.byID[e.ID] = r.last, r.last
+		}
+		r.issued[e.Ref] = now
 	}
 	if len(r.issued) > maxRefs+len(v.byID) {
 		maps.DeleteFunc(r.byID, func(id string, _ int) bool { return v.byID[id] == nil })

@@ -52,6 +52,7 @@ func Build(scene compositor.Scene, trees []atspi.Tree, refs *Refs) *View {
 		tree := trees[i]
 		w := &Window{Window: cw, HasTree: tree.Root != nil, Pending: tree.Pending, Stale: tree.Stale}
 		w.Root = v.adopt(windowNode(cw, tree.Root), w, nil)
+		v.adoptUntoldPopups(w)
 		w.buried = isBuried(cw, scene.Windows[i+1:])
 		v.Windows = append(v.Windows, w)
 	}
@@ -93,6 +94,16 @@ func (v *View) adopt(n atspi.Node, w *Window, parent *Element) *Element {
 		}
 	}
 	return e
+}
+
+// adoptUntoldPopups gives a line to each open menu that the tree says nothing of.
+func (v *View) adoptUntoldPopups(w *Window) {
+	for _, layer := range w.Layers {
+		if layer.Grab && w.ownerOf(layer.ID) == w.Root {
+			menu := atspi.Node{ID: fmt.Sprint("popup ", layer.ID), Role: "menu", States: atspi.Opaque, Box: layer.Box, Layer: uint64(layer.ID)}
+			w.Root.Children = append(w.Root.Children, v.adopt(menu, w, w.Root))
+		}
+	}
 }
 
 func (w *Window) prefix() string { return fmt.Sprint(w.ID, " ") }

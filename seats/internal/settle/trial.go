@@ -166,11 +166,15 @@ func (t *Trial) Verdict(ctx context.Context, reworded []image.Rectangle) (protoc
 	return protocols.NoEffect, nil
 }
 
-// Rearranged reports whether a window or popup has come, gone or moved.
-func (t *Trial) Rearranged() bool {
+// KeptTo reports whether all effects so far lie in the boxes.
+func (t *Trial) KeptTo(boxes ...image.Rectangle) bool {
 	t.watcher.mu.Lock()
 	defer t.watcher.mu.Unlock()
-	return t.layout
+	rest := t.effects
+	for _, box := range boxes {
+		rest = rest.Subtract(box)
+	}
+	return !t.layout && len(rest) == 0
 }
 
 // End stops the trial. Whatever changes from now on does so by itself.

@@ -1,0 +1,73 @@
+package act
+
+import (
+	"context"
+	"image"
+	"strings"
+
+	"usher/internal/input"
+	"usher/protocols"
+	"usher/seats/internal/outline"
+	"usher/seats/internal/settle"
+)
+
+// send performs events with the pointer at a spot.
+func (b *batch) send(ctx context.Context, s spot, events ...input.Event) (protocols.Outcome, error) {
+	if err := b.hover(ctx, s); err != nil {
+		return "", err
+	}
+	return b.perform(ctx, s.window, settle.Action, func() error { return b.Screen.Input(ctx, events...) })
+}
+
+// hover brings the pointer to a spot. If that makes its element move, it follows.
+func (b *batch) hover(ctx context.Context, s spot) error {
+	const tries = 3
+	for range tries {
+		before := b.view
+		if err := b.approach(ctx, s); err != nil || s.element == nil || b.view == before {
+			return err
+		}
+		now := b.view.Same(s.element)
+		if now == nil || now.Away != nil {
+			break
+		}
+		next, err := b.spotOf(now)
+		if err != nil || next.at == s.at {
+			return err
+		}
+		s = next
+	}
+	return protocols.Errorf(protocols.NotFound, "%s moves away when the pointer comes near; nothing was pressed", s.element)
+}
+
+// approach moves the pointer, and lets what that lights up be drawn, so that a
+// click is judged by what the click does. It looks again if more than that changed.
+func (b *batch) approach(ctx context.Context, s spot) error {
+	b.announce(s)
+	if err := b.ready(ctx, s.window); err != nil {
+		return err
+	}
+	from := b.Screen.Scene().Pointer
+	if from == s.at && s.at != (image.Point{}) {
+		return nil
+	}
+	trial := b.Motion.Begin(b.view.Animated)
+	defer trial.End()
+	if err := b.Screen.Input(ctx, input.Motion{To: s.at}); err != nil {
+		return explain(err)
+	}
+	pace := settle.Hover
+	inMenu := s.element != nil && strings.HasPrefix(s.element.Role, "menuitem") && b.view.Has((*outline.Element).InPopup)
+	if inMenu {
+		pace = settle.Arrival // the pointer alone selects items and opens menus
+	}
+	switch outcome, err := trial.Settle(ctx, pace, b.Barrier(pidOf(s.window))); {
+	case err != nil:
+		return err
+	case outcome == protocols.Hung:
+		return errHung
+	case inMenu || !trial.KeptTo(b.view.Highlight(from), b.view.Highlight(s.at)):
+		return b.look(ctx)
+	}
+	return nil
+}
