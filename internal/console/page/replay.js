@@ -44,7 +44,7 @@ export class Player {
   #blank = el("div", { class: "blank" });
   #caption = el("p", { class: "quiet caption" });
   #position = el("output", { class: "quiet" });
-  #reply = el("div", { class: "reply", "aria-live": "polite" });
+  #reply = el("div", { class: "card reply", role: "region", "aria-label": "This step and its reply", "aria-live": "polite", tabindex: "0" });
   #slider = el("input", { type: "range", min: "1", "aria-label": "Step" });
 
   /**
@@ -73,14 +73,15 @@ export class Player {
 
   #layout() {
     return el("div", { class: "columns" },
-      el("section", { class: "stack", "aria-label": "The current step" },
+      el("section", { class: "stack", "aria-label": "The screen" },
         el("div", { class: "film" }, this.#film.canvas, this.#blank),
         el("div", { class: "transport" },
           button("Back", () => this.#go(this.#at - 1)), button("Next", () => this.#go(this.#at + 1), { class: "primary" }),
           this.#slider, this.#position),
-        this.#caption, el("div", { class: "card" }, this.#reply)),
-      el("section", { class: "card side" }, el("h2", {}, "Steps"),
-        el("ol", { class: "steps" }, ...this.#rows.map((row) => el("li", {}, row)))));
+        this.#caption),
+      el("div", { class: "stack side" }, this.#reply,
+        el("section", { class: "card story" }, el("h2", {}, "Steps"),
+          el("ol", { class: "steps" }, ...this.#rows.map((row) => el("li", {}, row))))));
   }
 
   /** @param {KeyboardEvent} event */

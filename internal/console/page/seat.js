@@ -42,7 +42,7 @@ class Controls {
   constructor(name, focusScreen) {
     this.#focusScreen = focusScreen;
     this.#take = button("Take the seat", () => command(path`seats/${name}/take`), { class: "primary" });
-    const { form, input } = textForm({ label: "A note for the agent (optional)", action: "Release", optional: true, primary: true },
+    const { form, input } = textForm({ label: "A note, if you like", action: "Release", optional: true, primary: true },
       (text) => command(path`seats/${name}/release`, { text }));
     this.#note = input;
     this.#free = el("div", { class: "card control" },
@@ -97,7 +97,7 @@ export function seatView(first) {
     element: el("div", {},
       el("div", { class: "heading" }, el("div", { class: "title" }, el("h1", {}, name), task), status, stop),
       el("div", { class: "columns live" },
-        el("div", { class: "stack" }, stage.element, windows.element, controls.element),
+        el("div", { class: "stack" }, el("div", { class: "card monitor" }, windows.element, stage.element), controls.element),
         el("aside", { class: "stack side" }, inbox.element, stream.element), runs.element)),
     update() {
       const seat = seatNamed(name) ?? first;

@@ -58,7 +58,7 @@ export class Stage {
     [this.#arrow.style.left, this.#arrow.style.top] = share(x, y);
     this.#arrow.classList.toggle("east", x > width / 2);
     this.#arrow.classList.toggle("south", y > height * 0.8);
-    setText(this.#deed, `${activity.do} ${activity.target ?? ""}`);
+    setText(this.#deed, [activity.do, activity.target].filter(Boolean).join(" · "));
     if (!activity.box) return;
     const { style } = this.#target;
     [style.left, style.top] = share(activity.box[0], activity.box[1]);
