@@ -40,6 +40,7 @@ var floors = map[string]int{
 	"internal/bell":    0,
 	"internal/geom":    0,
 	"internal/suggest": 0,
+	"internal/rfbtest": 0,
 }
 
 // serviceFloor is that of every other folder in internal/.
