@@ -110,7 +110,7 @@ func (f *follower) show(entry protocols.LedgerEntry) (end bool) {
 	switch words := describeEntry(entry); {
 	case words != "":
 		f.note("     %s", oneLine(words, 200))
-	case entry.Run == "" || call.isPoll() && (entry.Kind == "intent" || call.Reply.Status == string(protocols.StatusPending)):
+	case entry.Run == "" || call.Reply.Status == string(protocols.StatusPending) || call.isPoll() && entry.Kind == "intent":
 	case entry.Kind == "intent":
 		f.calls++
 		f.note("%3d  %s", f.calls, oneLine(describeCall(call.Tool, call.Args), 200))

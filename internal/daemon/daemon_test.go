@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -27,6 +28,11 @@ type fixture struct {
 
 func start(t *testing.T) fixture {
 	t.Helper()
+	return startUntil(t.Context(), t)
+}
+
+func startUntil(ctx context.Context, t *testing.T) fixture {
+	t.Helper()
 	t.Parallel()
 	folder, err := home.Folder(t.TempDir()).Make()
 	if err != nil {
@@ -34,7 +40,7 @@ func start(t *testing.T) fixture {
 	}
 	ready, done := make(chan string, 1), make(chan error, 1)
 	go func() {
-		done <- Serve(t.Context(), Options{Folder: folder, Ready: func(socket string) { ready <- socket }})
+		done <- Serve(ctx, Options{Folder: folder, Ready: func(socket string) { ready <- socket }})
 	}()
 	var socket string
 	select {
@@ -109,6 +115,18 @@ func TestEveryBadRequestGetsAFailureThatNamesItsCure(t *testing.T) {
 		{`POST /v1/runs/r/events {"kind": "end"}`, 404, "there is no run"},
 		{`POST /v1/runs/r/events {"kind": "result"}`, 400, "unknown kind"},
 		{`POST /v1/runs/r/events {"kind": "usage", "turns": -1}`, 400, "0 or more"},
+		{"GET /v1/runs/r", 404, "there is no run"},
+		{"GET /v1/runs/r/frames", 404, "there is no run"},
+		{"POST /v1/runs/r/stop", 404, "there is no run"},
+		{"GET /v1/runs?seat=b", 404, "no_seat"},
+		{"GET /v1/events?after=x", 400, "whole number"},
+		{`POST /v1/watch {"vnc": "unix"}`, 400, "VNC serves one seat"},
+		{`POST /v1/watch {"console_port": -1}`, 400, "1 to 65535"},
+		{"GET /v1/seats/a/rfb", 400, "Upgrade: rfb"},
+		{"GET /v1/seats/a/rfb?access=contrl", 400, `did you mean "control"`},
+		{`POST /v1/seats/a/take {"via": "vnc"}`, 400, `"cli" or "console"`},
+		{"POST /v1/seats/a/release", 400, "nobody holds"},
+		{"POST /v1/seats/a/say", 400, "nothing to say"},
 		{"GET /v1/inbox/q1", 404, "not_found"},
 		{"GET /v1/ledger?last=-1", 400, "0 or more"},
 		{"GET /v1/ledger?last=10001", 413, "at most 10000"},
@@ -144,6 +162,17 @@ func TestEveryRouteIsDeniedToEveryUserButTheDaemons(t *testing.T) {
 	}
 	if s.admitMounts(1001, []string{"/srv"}) == nil || s.admitMounts(1000, []string{"/srv"}) != nil {
 		t.Error("mounts are not the daemon's own user's alone")
+	}
+}
+
+func TestWhatOnlyAPersonMayDoNeedsTheRightToApprove(t *testing.T) {
+	for _, route := range routes {
+		if slices.Contains([]string{"watch", "take", "release", "say", "stop"}, path.Base(route.pattern)) && route.right != approve {
+			t.Errorf("%s needs only %s", route.pattern, route.right)
+		}
+	}
+	if _, needed, _ := accessOf("control"); needed != approve {
+		t.Errorf("a viewer with control needs only %s", needed)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -97,7 +98,7 @@ func (n *notifier) notify(ctx context.Context, item protocols.InboxItem) error {
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
 	command.WaitDelay = time.Second
-	if err = command.Run(); err == nil {
+	if err = command.Run(); err == nil || errors.Is(err, exec.ErrWaitDelay) { // what it left running is its own affair
 		return nil
 	}
 	if ctx.Err() != nil {
