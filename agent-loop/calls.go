@@ -19,6 +19,11 @@ const personWait = 300
 // that did not come about.
 func (r *run) callAll(ctx context.Context, calls []model.Call) ([]model.Result, error) {
 	results := make([]model.Result, len(calls))
+	// A person may have come and gone while the model was writing the calls.
+	if r.recordedSince(ctx, []string{"hold"}, []string{"run", "result"}) {
+		results[0].Text = notRunHeld
+		return results, r.afterTakeOver(ctx, results)
+	}
 	actFailed := false
 	for i, call := range calls {
 		if call.Tool == "act" && actFailed {

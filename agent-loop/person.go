@@ -111,7 +111,7 @@ func (r *run) whileHeld(ctx context.Context, message *model.Message) error {
 
 // lastWord returns what a person has to say to a model that has answered, or "".
 func (r *run) lastWord(ctx context.Context) (string, error) {
-	if r.Turns == r.maxTurns || !r.personMayHaveActed(ctx) {
+	if r.Turns == r.maxTurns || !r.recordedSince(ctx, []string{"say", "hold"}, []string{"intent"}) {
 		return "", nil
 	}
 	screen, err := r.look(ctx, titlesOnly)
@@ -121,18 +121,20 @@ func (r *run) lastWord(ctx context.Context) (string, error) {
 	return strings.TrimSpace(asMessage(screen.Text)) + answerKept, nil
 }
 
-// personMayHaveActed is false if the ledger shows that nobody has spoken or taken
-// the seat since the run's last call. Most runs are so spared a call of our own.
-func (r *run) personMayHaveActed(ctx context.Context) bool {
-	const window = 8
-	entries, err := r.daemon.Ledger(ctx, client.LedgerFilter{Seat: r.seatName, Last: window})
-	for _, entry := range slices.Backward(entries) {
-		if entry.Kind == "say" || entry.Kind == "hold" {
-			return true
-		}
-		if entry.Kind == "intent" && entry.Run == r.Run {
-			return false
+// recordedSince reports whether the seat's ledger has an entry of one of the kinds
+// after the run's last of another. It spares most turns a call of the loop's own.
+func (r *run) recordedSince(ctx context.Context, kinds, since []string) bool {
+	for _, window := range []int{4, 256} {
+		// If the ledger cannot be read, the run ends at its next entry.
+		entries, _ := r.daemon.Ledger(ctx, client.LedgerFilter{Seat: r.seatName, Last: window})
+		for _, entry := range slices.Backward(entries) {
+			if slices.Contains(kinds, entry.Kind) {
+				return true
+			}
+			if entry.Run == r.Run && slices.Contains(since, entry.Kind) {
+				return false
+			}
 		}
 	}
-	return err != nil || len(entries) == window
+	return false
 }

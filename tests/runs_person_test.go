@@ -69,6 +69,21 @@ func TestTheModelIsNotCalledWhileTheSeatIsHeld(t *testing.T) {
 	equal(t, run.exits(0), "Done.\n")
 }
 
+func TestCallsWrittenBeforeATakeOverAreNotMadeAfterIt(t *testing.T) {
+	d, model := withPuppet(t)
+	run := d.begin("run", "Write", "--seat", "a")
+	first := model.next()
+	d.usher("take", "a")
+	d.usher("release", "a", "all done")
+	first.calls("sh", `{"command": "touch late"}`)
+	second := model.next()
+	contains(t, second.news[0], "not run", protocols.PersonMark, "all done")
+	second.calls("sh", `{"command": "touch anew"}`)
+	model.next().answers("Done.")
+	run.exits(0)
+	equal(t, d.existing("a").sh("ls"), "anew\n")
+}
+
 func TestAWordReachesTheModelEvenAfterItsAnswer(t *testing.T) {
 	d, model := withPuppet(t)
 	run := d.begin("run", "Write", "--seat", "a")

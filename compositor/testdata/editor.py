@@ -9,7 +9,7 @@ import sys
 import gi
 
 gi.require_version("Gtk", sys.argv[1] + ".0")
-from gi.repository import GLib, Gtk
+from gi.repository import GLib, Gtk  # noqa: E402
 
 gtk4 = sys.argv[1] == "4"
 
