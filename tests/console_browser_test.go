@@ -58,7 +58,10 @@ func openTab(browser context.Context, t *testing.T, url string) tab {
 	messages, done := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(done)
-		for m := range messages {
+		for m, err := range messages {
+			if err != nil { // the tab is closed
+				return
+			}
 			if m.Type == chromedp.ConsoleException || strings.Contains(m.Text, "Content Security Policy") {
 				t.Errorf("the browser says: %s", m.Text)
 			}

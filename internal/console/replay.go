@@ -38,7 +38,28 @@ func replayOf(ctx context.Context, c *client.Client, id string) (r replay, err e
 		}
 		r.Frames = append(r.Frames, frame)
 	}
+	r.matchFrames()
 	return r, nil
+}
+
+// matchFrames gives each frame to its call. Calls need no id, so of those
+// without one it is the last that ended before the frame was taken.
+func (r replay) matchFrames() {
+	calls := map[string][]*step{}
+	for _, s := range r.Steps {
+		if s.Kind == "result" && (s.Label == "act" || s.Label == "sh") {
+			calls[s.Call] = append(calls[s.Call], s)
+		}
+	}
+	for i, frame := range r.Frames {
+		own := calls[frame.Call]
+		for len(own) > 1 && !own[1].Time.After(frame.Time) {
+			own = own[1:]
+		}
+		if len(own) > 0 {
+			own[0].Frame, calls[frame.Call] = &i, own[1:]
+		}
+	}
 }
 
 // story returns a run's steps, and what people did in its seat meanwhile. That

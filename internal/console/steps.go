@@ -29,6 +29,8 @@ type step struct {
 	Detail string `json:"detail,omitempty"`
 	// Windows is nil if the entry says nothing of them.
 	Windows []protocols.Window `json:"windows,omitzero"`
+	// Frame is, in a replay, the index of the screen after the call.
+	Frame *int `json:"frame,omitempty"`
 }
 
 // body has the fields of every kind of entry that makes a step.

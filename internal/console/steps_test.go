@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
 
 	"usher/protocols"
 )
@@ -36,6 +39,22 @@ func TestEntriesArePutIntoWords(t *testing.T) {
 		}
 		if got != test.want {
 			t.Errorf("%s: got %q, want %q", test.body, got, test.want)
+		}
+	}
+}
+
+func TestAFrameFindsItsCallWithOrWithoutAnID(t *testing.T) {
+	call := func(tool, id string, second int64) *step {
+		return &step{Kind: "result", Label: tool, Call: id, Time: time.Unix(second, 0)}
+	}
+	r := replay{
+		Steps:  []*step{call("act", "", 1), call("see", "", 2), call("sh", "", 4), call("act", "x", 5), call("act", "", 7)},
+		Frames: []protocols.Frame{{Time: time.Unix(3, 0)}, {Call: "x", Time: time.Unix(6, 0)}, {Time: time.Unix(8, 0)}},
+	}
+	r.matchFrames()
+	for i, want := range []*int{new(0), nil, nil, new(1), new(2)} {
+		if diff := cmp.Diff(want, r.Steps[i].Frame); diff != "" {
+			t.Errorf("step %d: %s", i, diff)
 		}
 	}
 }

@@ -46,11 +46,11 @@ interface Step {
   failed?: boolean;
   ms?: number;
   detail?: string;
+  frame?: number;
   windows?: { title: string; app: string; focused: boolean }[];
 }
 
 interface Frame {
-  call: string;
   size: [number, number];
   patches: { box: Box; png: string }[];
 }

@@ -43,7 +43,7 @@ export function gridView() {
     update() {
       tiles.show(state.seats);
       none.hidden = state.seats.length > 0;
-      setText(total, `${count(state.seats.length, "seat")}, ${state.seats.filter(runningIn).length} at work`);
+      setText(total, none.hidden ? `${count(state.seats.length, "seat")}, ${state.seats.filter(runningIn).length} at work` : "");
       inbox.update();
       stream.update();
     },

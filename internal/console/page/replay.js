@@ -11,13 +11,11 @@ const noFrames = "No screens were kept for this run: replay was off for its seat
  * @param {Frame[]} frames
  */
 function scenesOf(steps, frames) {
-  const ofCall = new Map(frames.map((frame, index) => [frame.call, index]));
   let frame = -1;
   let caption = frames.length ? "Screens start after the first call that acts." : noFrames;
   return steps.map((step, index) => {
-    const own = step.kind === "result" ? ofCall.get(step.call) : undefined;
-    if (own === undefined) return { step, frame, caption };
-    frame = own;
+    if (step.frame === undefined) return { step, frame, caption };
+    frame = step.frame;
     caption = `This step has no screen of its own. This is the one after step ${index + 1}.`;
     return { step, frame, caption: "The screen after this call." };
   });

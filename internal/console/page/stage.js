@@ -8,7 +8,6 @@ export class Stage {
   #target = el("div", { class: "target" });
   #deed = el("span");
   #arrow = el("div", { class: "arrow" }, this.#deed);
-  #held = false;
   #screen;
   #pointer;
 
@@ -32,12 +31,12 @@ export class Stage {
     this.element.style.setProperty("--shape", String(seat.size[0] / seat.size[1]));
     this.element.classList.toggle("held", held);
     this.#drawAim(seat, held);
+    if (held !== this.#screen.held) {
+      this.keyboard.reset();
+      this.#pointer.reset();
+    }
     this.#screen.held = held;
     this.keyboard.field.hidden = !held;
-    if (held === this.#held) return;
-    this.#held = held;
-    this.keyboard.reset();
-    this.#pointer.reset();
   }
 
   close() {
