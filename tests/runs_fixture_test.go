@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -33,6 +34,7 @@ type puppetRequest struct {
 	// news is the messages since the model's last reply.
 	news    []string
 	system  string
+	body    string
 	dropped <-chan struct{}
 	reply   chan map[string]any
 }
@@ -52,11 +54,12 @@ func (p *puppet) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var body struct {
 		Messages []struct{ Role, Content string }
 	}
-	if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
+	data, _ := io.ReadAll(r.Body) // a part of it does not decode
+	if err := json.Unmarshal(data, &body); err != nil {
 		p.t.Error(err)
 		return
 	}
-	request := &puppetRequest{system: body.Messages[0].Content, dropped: r.Context().Done(), reply: make(chan map[string]any, 1)}
+	request := &puppetRequest{body: string(data), system: body.Messages[0].Content, dropped: r.Context().Done(), reply: make(chan map[string]any, 1)}
 	for _, message := range body.Messages[1:] {
 		if request.news = append(request.news, message.Content); message.Role == "assistant" {
 			request.news = nil
