@@ -12,11 +12,13 @@ import (
 	"crypto/des"
 	"crypto/tls"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"image"
 	"io"
 	"math/bits"
 	"net"
+	"os"
 	"time"
 )
 
@@ -251,12 +253,27 @@ func (c *Client) Sync() error {
 // Until asks for updates and reads messages until done says so.
 func (c *Client) Until(done func() bool) error {
 	for deadline := time.Now().Add(Patience); c.Err == nil && !done(); {
-		if !c.requested && !c.Continuous {
-			c.Request(true, image.Rectangle{Max: c.Size})
-		}
+		c.keepAsking()
 		if c.Read(); time.Now().After(deadline) {
 			c.fail("waited in vain for %v", Patience)
 		}
 	}
 	return c.Err
+}
+
+// Idle asks for updates and reads messages for a time.
+func (c *Client) Idle(d time.Duration) {
+	for end := time.Now().Add(d); c.Err == nil; c.Read() {
+		c.keepAsking()
+		c.Err = cmp.Or(c.Err, c.conn.SetReadDeadline(end))
+		if _, err := c.r.Peek(1); errors.Is(err, os.ErrDeadlineExceeded) {
+			return
+		}
+	}
+}
+
+func (c *Client) keepAsking() {
+	if !c.requested && !c.Continuous {
+		c.Request(true, image.Rectangle{Max: c.Size})
+	}
 }
