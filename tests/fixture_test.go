@@ -56,8 +56,8 @@ type daemon struct {
 func newDaemon(t *testing.T, env ...string) *daemon {
 	t.Helper()
 	d := &daemon{t: t, dir: t.TempDir()}
-	d.env = append(env, "PATH="+os.Getenv("PATH"), "HOME="+d.dir, "USHER_HOME="+filepath.Join(d.dir, "state"),
-		"GORACE=atexit_sleep_ms=0 log_path="+filepath.Join(d.dir, "race"))
+	d.env = slices.Concat(env, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + d.dir, "USHER_HOME=" + filepath.Join(d.dir, "state"),
+		"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(d.dir, "race")})
 	d.start()
 	t.Cleanup(func() {
 		d.Close()
@@ -131,9 +131,9 @@ func withApp(t *testing.T, app string, test func(t *testing.T, s seat)) {
 	}
 }
 
-func openPanel(t *testing.T, version string) seat {
+func openPanel(t *testing.T) seat {
 	t.Helper()
-	return openApp(t, "panel.py", version)
+	return openApp(t, "panel.py", "3")
 }
 
 func openApp(t *testing.T, app, version string) seat {

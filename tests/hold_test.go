@@ -19,7 +19,7 @@ func (s seat) takeOver() {
 }
 
 func TestATakeOverStopsTheBatchAndShutsTheAgentOut(t *testing.T) {
-	s := openPanel(t, "3")
+	s := openPanel(t)
 	type ending struct {
 		reply protocols.ActReply
 		err   error
@@ -60,7 +60,7 @@ func TestATakeOverStopsTheBatchAndShutsTheAgentOut(t *testing.T) {
 }
 
 func TestAButtonThatTheAgentHeldIsLetGoAtATakeOver(t *testing.T) {
-	s := openPanel(t, "3")
+	s := openPanel(t)
 	s.act(protocols.Step{Do: "down", On: "button:Alpha"})
 	s.happened()
 	s.takeOver()

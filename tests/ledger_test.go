@@ -38,7 +38,7 @@ func (d *daemon) openLedger() *sql.Conn {
 }
 
 func TestWithTheLedgerUnwritableNothingChanges(t *testing.T) {
-	s := openPanel(t, "3")
+	s := openPanel(t)
 	lock := s.daemon.openLedger()
 	must(lock.ExecContext(t.Context(), "BEGIN IMMEDIATE"))
 

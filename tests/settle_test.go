@@ -45,7 +45,7 @@ func TestAStoppedProcessIsHungAndGetsNoLateClick(t *testing.T) {
 }
 
 func TestAHandlerThatNeverReturnsIsHungAndEndsTheBatch(t *testing.T) {
-	s := openPanel(t, "3")
+	s := openPanel(t)
 	reply := s.act(click("button:Freeze"), click("button:Alpha"))
 	equal(t, reply.Outcome, protocols.Hung)
 	equal(t, reply.Done, 1)

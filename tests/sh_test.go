@@ -50,7 +50,8 @@ func TestACommandEndsAtItsTimeoutOrWhenItsCallerHangsUp(t *testing.T) {
 
 	ctx, hangUp := context.WithCancel(t.Context())
 	go func() { _, _ = s.Sh(ctx, protocols.ShRequest{Command: "foot sleep 600"}) }()
-	for len(s.see(protocols.SeeRequest{}).Windows) == 0 { // see does not wait for its turn
+	for windows := 0; windows == 0; {
+		windows = len(s.see(protocols.SeeRequest{}).Windows) // see does not wait for its turn
 	}
 	hangUp()
 	s.act(protocols.Step{Do: "wait", On: "window", Gone: true})

@@ -27,7 +27,7 @@ func TestSetGivesEachKindOfControlItsValue(t *testing.T) {
 }
 
 func TestATableShowsTheRowsInViewAndItsCellsCanBeSet(t *testing.T) {
-	s := openPanel(t, "3")
+	s := openPanel(t)
 	outline := s.see(protocols.SeeRequest{Find: "table"})
 	contains(t, outline.Text, "(rows 1-", " of 400)", `columnheader "Keep"`, `row "File 2"`)
 	lacks(t, outline.Text, "File 100")
@@ -123,7 +123,7 @@ func TestAProgramThatShStartedHasATree(t *testing.T) {
 }
 
 func TestTreesComeBackAfterTheHelperDies(t *testing.T) {
-	withPanel(t, func(t *testing.T, s seat) {
+	withPanel(t, func(_ *testing.T, s seat) {
 		rename := s.node("button:Rename").Ref
 		s.sh("pkill -KILL -fx usher-bridge")
 		s.gives(protocols.Changed, click(rename), `"Beta"`)

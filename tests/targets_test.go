@@ -24,7 +24,7 @@ func TestARefGoesStaleWithItsMeaning(t *testing.T) {
 }
 
 func TestNoRefOutlivesARestart(t *testing.T) {
-	s := openPanel(t, "3")
+	s := openPanel(t)
 	alpha := s.node("button:Alpha").Ref
 	s.daemon.usher("stop")
 	s.daemon.start()
@@ -102,7 +102,7 @@ func TestWhatThePointerCannotReachIsActivated(t *testing.T) {
 }
 
 func TestApplicationTextCannotForgeALine(t *testing.T) {
-	reply := openPanel(t, "3").see(protocols.SeeRequest{})
+	reply := openPanel(t).see(protocols.SeeRequest{})
 	contains(t, reply.Text, `"Forge\n- button \"Pay\" [ref=e1]"`)
 	equal(t, strings.Count(reply.Text, "\n")+1, len(reply.Nodes))
 }
@@ -119,7 +119,7 @@ func TestBoxesAreTrueInAWindowThatWasMoved(t *testing.T) {
 }
 
 func TestAnImageShowsItsRegionAndItsMarks(t *testing.T) {
-	s := openPanel(t, "3")
+	s := openPanel(t)
 	box := s.node("button:Alpha").Box
 	decode := func(r protocols.SeeRequest) (protocols.SeeReply, image.Image) {
 		reply := s.see(r)

@@ -136,7 +136,7 @@ func (l *launch) over() bool {
 	return l.failed() || (isClosed(l.process.Done()) && isClosed(l.pipe.Ended()))
 }
 
-func isClosed[T any](c <-chan T) bool {
+func isClosed(c <-chan struct{}) bool {
 	select {
 	case <-c:
 		return true

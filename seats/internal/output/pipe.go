@@ -16,7 +16,9 @@ type Pipe struct {
 	In     *os.File
 	out    *os.File
 	to     io.Writer
-	copied chan error
+	copied chan struct{} // closed when the copy has stopped
+	// paused says, once it has, that it was stopped and did not reach the end.
+	paused bool
 }
 
 // NewPipe starts copying to w.
@@ -36,26 +38,25 @@ func NewPipe(w io.Writer) (*Pipe, error) {
 }
 
 func (p *Pipe) start(w io.Writer) {
-	copied := make(chan error, 1)
+	copied := make(chan struct{})
 	p.to, p.copied = w, copied
 	go func() {
 		_, err := io.Copy(w, p.out)
-		if !errors.Is(err, os.ErrDeadlineExceeded) {
+		if p.paused = errors.Is(err, os.ErrDeadlineExceeded); !p.paused {
 			_ = p.out.Close()
 		}
-		copied <- err
 		close(copied)
 	}()
 }
 
-// Ended yields once nothing holds the other end any more.
-func (p *Pipe) Ended() <-chan error { return p.copied }
+// Ended is closed once nothing holds the other end any more.
+func (p *Pipe) Ended() <-chan struct{} { return p.copied }
 
 // Divert hands the first writer all that has been written so far, and sends the
 // rest to w.
 func (p *Pipe) Divert(w io.Writer) {
 	_ = p.out.SetReadDeadline(time.Unix(1, 0)) // fails only if the copy has ended
-	if err := <-p.copied; !errors.Is(err, os.ErrDeadlineExceeded) {
+	if <-p.copied; !p.paused {
 		return
 	}
 	_ = p.out.SetReadDeadline(time.Time{})
