@@ -73,6 +73,7 @@ func (m *Image) row(y, from, to int) []byte {
 func (m *Image) Update(src Buffer, r geom.Rect, changed *Damage) {
 	r = r.Intersect(m.Bounds())
 	var scratch []byte
+	crowded := false
 	for y := r.Min.Y; y < r.Max.Y; y++ {
 		row := src.Pix[y*src.Stride+r.Min.X*BytesPerPixel:][:r.Dx()*BytesPerPixel]
 		if src.NoAlpha {
@@ -80,7 +81,9 @@ func (m *Image) Update(src Buffer, r geom.Rect, changed *Damage) {
 			row = scratch
 			makeOpaque(row)
 		}
-		m.updateRow(r.Min.X, y, row, changed)
+		// Keeping more changes apart than there is room for would cost more than the copy.
+		crowded = crowded || len(*changed) == maxDamageRects
+		m.updateRow(r.Min.X, y, row, changed, crowded)
 	}
 }
 
@@ -93,7 +96,8 @@ func makeOpaque(row []byte) {
 	}
 }
 
-func (m *Image) updateRow(x, y int, src []byte, changed *Damage) {
+// updateRow notes each stretch that differs, or if asOne, one that spans them all.
+func (m *Image) updateRow(x, y int, src []byte, changed *Damage, asOne bool) {
 	dst := m.row(y, x, x+len(src)/BytesPerPixel)
 	if bytes.Equal(dst, src) {
 		return
@@ -103,9 +107,13 @@ func (m *Image) updateRow(x, y int, src []byte, changed *Damage) {
 		end := min(at+chunk, len(src))
 		return bytes.Equal(dst[at:end], src[at:end])
 	}
-	for at := 0; at < len(src); at += chunk {
+	last := (len(src) - 1) / chunk * chunk
+	for asOne && last > 0 && same(last) {
+		last -= chunk
+	}
+	for at := 0; at <= last; at += chunk {
 		from := at
-		for at < len(src) && !same(at) {
+		for at <= last && (asOne && at > from || !same(at)) {
 			at += chunk
 		}
 		to := min(at, len(src))

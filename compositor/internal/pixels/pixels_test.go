@@ -184,3 +184,23 @@ func TestAViewTurnsScalesCropsAndStretches(t *testing.T) {
 		}
 	}
 }
+
+func TestMoreChangesThanThereIsRoomForAreAllCopiedAndCovered(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		size := geom.Point{X: rapid.IntRange(200, 300).Draw(t, "width"), Y: 200}
+		src := Buffer{Pix: make([]byte, size.X*size.Y*BytesPerPixel), Stride: size.X * BytesPerPixel, Size: size}
+		dots := rapid.SliceOfN(rapid.IntRange(0, size.X*size.Y-1), 200, 300).Draw(t, "dots")
+		for i := range dots {
+			dots[i] = (dots[i] + 7919*i) % (size.X * size.Y) // rapid favours small numbers
+			src.Pix[dots[i]*BytesPerPixel] = 1
+		}
+		var changed Damage
+		m := NewImage(size)
+		m.Update(src, m.Bounds(), &changed)
+		for _, dot := range dots {
+			if m.pix[dot*BytesPerPixel] != 1 || !geom.Region(changed).Contains(geom.Point{X: dot % size.X, Y: dot / size.X}) {
+				t.Fatalf("pixel %d was missed", dot)
+			}
+		}
+	})
+}

@@ -108,7 +108,7 @@ func (m *Image) Resample(src *Image, v View, changed *Damage) {
 				row[x*BytesPerPixel+i] = byte((sum[i] + n/2) / n)
 			}
 		}
-		m.updateRow(0, y, row, changed)
+		m.updateRow(0, y, row, changed, false)
 	}
 }
 
