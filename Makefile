@@ -30,8 +30,8 @@ lint: ## run gofmt, go vet, golangci-lint, shellcheck, flake8, tsc and eslint
 	@scripts/install-packages lint
 	@scripts/with-go scripts/lint $(GOLANGCI_LINT) $(PKG)
 
-bench: build ## measure seats, screenshots, outlines and clicks
-	@scripts/install-packages run demo test
+bench: build ## measure seats, screenshots, outlines, clicks and VNC
+	@scripts/install-packages run demo test bench
 	$(GO) run ./tests/bench
 
 generate: ## make the Wayland bindings again from the system's protocol XML

@@ -27,13 +27,21 @@ const Patience = time.Minute
 
 // The encodings and pseudo-encodings.
 const (
-	Raw, CopyRect, Zlib, Tight, ZRLE, TightPNG = 0, 1, 6, 7, 16, -260
+	Raw      = 0
+	CopyRect = 1
+	Zlib     = 6
+	Tight    = 7
+	ZRLE     = 16
+	TightPNG = -260
 
-	Cursor, CursorWithAlpha          = -239, -314
-	DesktopSize, ExtendedDesktopSize = -223, -308
-	Fences, ContinuousUpdates        = -312, -313
-	ExtendedClipboard                = 0xc0a1e5ce - 1<<32
-	CompressionLevel0                = -256
+	Cursor              = -239
+	CursorWithAlpha     = -314
+	DesktopSize         = -223
+	ExtendedDesktopSize = -308
+	Fences              = -312
+	ContinuousUpdates   = -313
+	ExtendedClipboard   = 0xc0a1e5ce - 1<<32
+	CompressionLevel0   = -256
 )
 
 var be = binary.BigEndian

@@ -1,6 +1,7 @@
 package rfbtest
 
 import (
+	"encoding/binary"
 	"image/color"
 	"math"
 )
@@ -66,6 +67,12 @@ func (f Format) tight() layout {
 
 func (l layout) pixels(data []byte) []uint32 {
 	pixels := make([]uint32, len(data)/len(l))
+	if string(l) == "\x00\x08\x10\x18" { // the usual one, whose time would blur the benchmark
+		for i := range pixels {
+			pixels[i] = binary.LittleEndian.Uint32(data[4*i:])
+		}
+		return pixels
+	}
 	for i := range pixels {
 		for j, shift := range l {
 			pixels[i] |= uint32(data[i*len(l)+j]) << shift

@@ -12,8 +12,12 @@ import (
 const (
 	FenceRequest = 1 << 31
 
-	Text                             = 1
-	Caps, Ask, Peek, Notify, Provide = 1 << 24, 1 << 25, 1 << 26, 1 << 27, 1 << 28
+	Text    = 1
+	Caps    = 1 << 24
+	Ask     = 1 << 25
+	Peek    = 1 << 26
+	Notify  = 1 << 27
+	Provide = 1 << 28
 )
 
 // Told is what a server has said.
