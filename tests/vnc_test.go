@@ -178,7 +178,7 @@ func TestAReleaseFromAnEarlierHoldDoesNoHarm(t *testing.T) {
 	p.shownBy(second)
 }
 
-func TestTheAgentWorksOnBesideAViewerThatStopsReading(t *testing.T) {
+func TestAStuckViewerHoldsUpNobody(t *testing.T) {
 	p := openPad(t, protocols.WatchRequest{VNC: "unix"})
 	connect := func(encodings ...int32) *rfbtest.Client {
 		c := rfbtest.Connect(must(net.Dial("unix", p.watch.VNC)), rfbtest.Options{Password: p.watch.Password})

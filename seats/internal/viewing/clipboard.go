@@ -3,6 +3,8 @@ package viewing
 import (
 	"context"
 	"sync/atomic"
+
+	"usher/internal/input"
 )
 
 // offer is the text on a viewer's own clipboard, as far as that is known.
@@ -16,6 +18,13 @@ func (d *desktop) SetClipboard(text string) {
 	d.offer.text.Store(&text)
 	d.offer.given = false
 	d.asPerson(false, d.giveOffer)
+}
+
+// pastes reports whether sym would complete Ctrl+V or Shift+Insert. Viewers send
+// their clipboard unasked, so what was on it before a hold waits for that.
+func (k *keyboard) pastes(sym input.Keysym) bool {
+	control, shift := k.holds(input.ControlL) || k.holds(input.ControlR), k.holds(input.ShiftL) || k.holds(input.ShiftR)
+	return (control && (sym == 'v' || sym == 'V')) || (shift && sym == input.Insert)
 }
 
 // giveOffer needs the seat to be held.

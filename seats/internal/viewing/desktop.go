@@ -10,6 +10,7 @@ import (
 	"context"
 	"image"
 	"sync"
+	"time"
 
 	"usher/compositor"
 	"usher/protocols"
@@ -24,6 +25,7 @@ type Seat struct {
 	Hold     func() *protocols.Hold
 	Take     func(context.Context) error
 	AsPerson func(func()) bool
+	Typing   *Typing
 	Resize   func(image.Point) error
 	// Changed returns a channel that is closed when the hold may have changed.
 	Changed func() <-chan struct{}
@@ -38,9 +40,10 @@ type desktop struct {
 	stops   []func()
 	running sync.WaitGroup
 
-	agent agentPointer
-	offer offer
-	hands hands
+	agent     agentPointer
+	offer     offer
+	hands     hands
+	pressedAt time.Time
 }
 
 // Open is a vnc.Door's Open.

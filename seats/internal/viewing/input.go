@@ -36,17 +36,19 @@ type hands struct {
 
 // asPerson runs f if the seat is held, after taking it for a press.
 func (d *desktop) asPerson(press bool, f func()) {
-	if press && d.seat.Hold() == nil && d.seat.Take(d.ctx) != nil {
-		return
+	if press {
+		defer func() { d.pressedAt = time.Now() }()
+		if d.seat.Hold() == nil && (time.Since(d.pressedAt) < backlog || d.seat.Take(d.ctx) != nil) {
+			return
+		}
 	}
 	d.seat.AsPerson(func() {
 		if hold := d.seat.Hold(); hold != d.hands.hold {
 			d.hands, d.offer.given = hands{mask: d.hands.mask, hold: hold}, false
 		}
-		if press {
-			d.giveOffer()
+		if f(); press {
+			d.seat.Typing.last.Store(new(time.Now()))
 		}
-		f()
 	})
 }
 
@@ -61,6 +63,9 @@ func (d *desktop) send(ctx context.Context, events ...input.Event) {
 func (d *desktop) Key(keysym uint32, down bool) {
 	d.asPerson(down, func() {
 		if k := &d.hands.keyboard; down {
+			if k.pastes(input.Keysym(keysym)) {
+				d.giveOffer()
+			}
 			d.send(d.ctx, k.press(input.Keysym(keysym))...)
 		} else {
 			d.send(context.Background(), k.release(input.Keysym(keysym))...)

@@ -1,6 +1,7 @@
 package viewing
 
 import (
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -81,7 +82,7 @@ func (k *keyboard) compose(sym input.Keysym) []input.Keysym {
 	case len(dead) == 1 && (sym == ' ' || sym == dead[0]):
 		return []input.Keysym{spacing(dead[0])}
 	case sym >= firstDead && int(sym-firstDead) < len(accents) && len(dead) < maxDeadKeys:
-		k.dead = append(dead, sym)
+		k.dead = slices.Concat(dead, []input.Keysym{sym})
 		return nil
 	case len(dead) > 0 && (sym == input.BackSpace || sym == input.Escape):
 		return nil
