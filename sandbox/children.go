@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -64,7 +65,7 @@ func (c *children) reap() bool {
 }
 
 // run starts a program, closes files, and reports on conn until the program has ended. If the caller shuts
-// conn before that, the program's group is killed.
+// conn before that, the program's session is killed.
 func (c *children) run(conn *net.UnixConn, r request, files []*os.File) error {
 	if withdrawn(conn) {
 		closeAll(files...)
@@ -82,10 +83,24 @@ func (c *children) run(conn *net.UnixConn, r request, files []*os.File) error {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if c.exits[pid] == exit {
-			_ = unix.Kill(-pid, unix.SIGKILL)
+			killSession(pid)
 		}
 	}()
 	return send(conn, encodeAnswer(uint64(<-exit), nil))
+}
+
+// killSession kills every process group of a session: timeout(1) and a shell with
+// job control make groups of their own.
+func killSession(leader int) {
+	_ = unix.Kill(-leader, unix.SIGKILL)
+	entries, _ := os.ReadDir("/proc") // what cannot be listed goes with the sandbox
+	for _, entry := range entries {
+		pid, _ := strconv.Atoi(entry.Name())
+		session, _ := unix.Getsid(pid)
+		if group, _ := unix.Getpgid(pid); pid > 1 && session == leader && group > 1 {
+			_ = unix.Kill(-group, unix.SIGKILL)
+		}
+	}
 }
 
 // withdrawn reports whether the caller gave up while its request waited.

@@ -121,7 +121,7 @@ func (p *Process) Exit() int {
 	return p.exit
 }
 
-// Kill sends SIGKILL to the program's process group, and never blocks. Once the program itself has exited,
+// Kill sends SIGKILL to the program's session, and never blocks. Once the program itself has exited,
 // it does nothing: what was left in the background goes on.
 func (p *Process) Kill() { _ = p.conn.CloseWrite() }
 

@@ -87,8 +87,8 @@ func TestFilesKeepTheirNumbers(t *testing.T) {
 	expect(t, startWith(t, options(t)), c, "four closed")
 }
 
-func TestKillEndsTheWholeGroup(t *testing.T) {
-	p, r := spawn(t, startWith(t, options(t)), bash(`sleep 1000 & echo up; wait`))
+func TestKillEndsTheWholeSession(t *testing.T) {
+	p, r := spawn(t, startWith(t, options(t)), bash(`sleep 1000 & timeout 1000 sh -c 'echo up; sleep 1000'; wait`))
 	must(bufio.NewReader(r).ReadString('\n'))
 	p.Kill()
 	must(io.ReadAll(r)) // ends only when sleep is gone too

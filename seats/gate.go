@@ -106,7 +106,8 @@ func (k *call[R]) recorded(ctx context.Context, s *Seat, c Caller) (reply R, err
 		result.Error.Message = strike(result.Error.Message)
 	}
 	if err != nil && (*text == "" || k.tool != "act") {
-		if told := s.tell(ctx, c, "", false); told != "" {
+		// Only act's failure has a text of its own.
+		if told := s.tell(ctx, c, *text, false); told != "" {
 			result.Error.Message += "\n" + told
 		}
 	} else {
@@ -137,6 +138,14 @@ func (m *Manager) record(ctx context.Context, e ledger.Entry) error {
 		return ledgerDown(err)
 	}
 	return nil
+}
+
+// recordWhenAble is record for what a person must be able to do even when nothing
+// can be written, such as stopping an agent.
+func (m *Manager) recordWhenAble(ctx context.Context, e ledger.Entry) {
+	if m.record(ctx, e) != nil {
+		m.options.Ledger.Note(e)
+	}
 }
 
 func ledgerDown(err error) error {

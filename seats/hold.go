@@ -63,11 +63,8 @@ func (s *Seat) Take(ctx context.Context, c Caller, via string) error {
 	case <-time.After(stopTime): // only an upload can take so long, and it has no part in the screen
 	}
 	s.desktop.Screen.ReleaseAll(true)
-	s.clipboardAtTake = s.desktop.Screen.ClipboardSerial()
-	taken := s.personEntry(c, ledger.KindHold, map[string]any{"event": "take", "seat": s.name, "via": via})
-	if s.manager.record(ctx, taken) != nil {
-		s.manager.options.Ledger.Note(taken)
-	}
+	s.clipboardAtTake, s.sizeAtTake = s.desktop.Screen.ClipboardSerial(), s.desktop.Size()
+	s.manager.recordWhenAble(ctx, s.personEntry(c, ledger.KindHold, map[string]any{"event": "take", "seat": s.name, "via": via}))
 	return nil
 }
 
@@ -82,7 +79,7 @@ func (s *Seat) Release(ctx context.Context, c Caller, note string) error {
 		return err
 	}
 	defer done()
-	s.control.Lock()
+	s.lockAfterTyping()
 	defer s.control.Unlock()
 	if !s.Held() {
 		return badRequest("nobody holds seat %s; `usher say %[1]s TEXT` gives its agent a word", s.name)
@@ -95,12 +92,31 @@ func (s *Seat) Release(ctx context.Context, c Caller, note string) error {
 	if screen.ClipboardSerial() != s.clipboardAtTake { // it may hold a password
 		_ = screen.SetClipboard("")
 	}
-	s.notices.handBack(note)
+	var resized string
+	if size := s.desktop.Size(); size != s.sizeAtTake && s.sizeAtTake.X > 0 {
+		resized = fmt.Sprintf(" The screen is now %dx%d.", size.X, size.Y)
+	}
+	s.notices.handBack(resized, note)
 	if err := s.update(func(r *store.Record) { r.Hold = nil; s.admitAgent() }); err != nil {
 		s.manager.options.Log.Error("save that a seat is released", "seat", s.name, "error", err)
 	}
 	s.answerHelp(ctx, c, note)
 	return nil
+}
+
+// lockAfterTyping locks control once the keys that viewers have sent so far are
+// delivered, or has waited long enough for a person who keeps typing.
+func (s *Seat) lockAfterTyping() {
+	const patience = 3 * time.Second
+	for deadline := time.Now().Add(patience); ; {
+		s.control.Lock()
+		left := s.viewers.typing.Remaining()
+		if left <= 0 || time.Now().After(deadline) {
+			return
+		}
+		s.control.Unlock()
+		<-time.After(left)
+	}
 }
 
 func (s *Seat) answerHelp(ctx context.Context, c Caller, note string) {
@@ -133,10 +149,7 @@ func (s *Seat) Say(ctx context.Context, c Caller, text string) error {
 	}
 	// Whoever sees the entry can count on the words being there.
 	s.notices.say(text)
-	said := s.personEntry(c, ledger.KindSay, map[string]any{"seat": s.name, "text": text})
-	if s.manager.record(ctx, said) != nil {
-		s.manager.options.Ledger.Note(said)
-	}
+	s.manager.recordWhenAble(ctx, s.personEntry(c, ledger.KindSay, map[string]any{"seat": s.name, "text": text}))
 	return nil
 }
 

@@ -16,7 +16,7 @@ const maxNotices = 50
 type notices struct {
 	mu      sync.Mutex
 	waiting []notice
-	run     string // of the latest call that had one
+	run     string // the one that is at work
 }
 
 type notice struct {
@@ -31,8 +31,8 @@ type notice struct {
 
 func (n *notices) say(text string) { n.add(notice{line: "says: " + outline.Quote(text)}) }
 
-func (n *notices) handBack(note string) {
-	line := "took the seat, acted in it, and handed it back."
+func (n *notices) handBack(remark, note string) {
+	line := "took the seat, acted in it, and handed it back." + remark
 	if note != "" {
 		line += " Their note: " + outline.Quote(note)
 	}
@@ -72,6 +72,21 @@ func (n *notices) atWork(run string) {
 	defer n.mu.Unlock()
 	if run != "" {
 		n.run = run
+	}
+}
+
+// Attend says that a run is at work in the seat, until leave is called. Words that
+// are said meanwhile are for that run, and no later one gets them.
+func (s *Seat) Attend(run string) (leave func()) {
+	n := &s.notices
+	n.atWork(run)
+	return func() {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.waiting = slices.DeleteFunc(n.waiting, func(w notice) bool { return w.run == run })
+		if n.run == run {
+			n.run = ""
+		}
 	}
 }
 

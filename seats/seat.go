@@ -25,9 +25,10 @@ type Seat struct {
 	notices    notices
 
 	// control is written when the seat changes hands, and read for a person's
-	// input. It guards clipboardAtTake.
+	// input. It guards what was noted at the take-over.
 	control         sync.RWMutex
 	clipboardAtTake uint64
+	sizeAtTake      image.Point
 	// saving orders the writes of the record.
 	saving sync.Mutex
 

@@ -66,8 +66,14 @@ func (s *Seat) shell(ctx context.Context, command string, limit time.Duration) (
 	outPipe.Divert(s.desktop.Log.Writer("sh"))
 	errPipe.Divert(s.desktop.Log.Writer("sh"))
 	reply.Stdout, reply.Stderr, reply.Truncated = output.Share(stdout, stderr, protocols.MaxOutput)
-	reply.Text = shellText(reply, limit)
-	return reply, ctx.Err()
+	status := fmt.Sprint("exit ", reply.Exit)
+	if err = ctx.Err(); err != nil {
+		status = "The command was started, and killed before its end."
+	} else if reply.TimedOut {
+		status += fmt.Sprintf(`: killed after %v; raise "timeout_s", or start it in the background with &`, limit)
+	}
+	reply.Text = shellText(status, reply)
+	return reply, err
 }
 
 // finish waits for a process, and kills it at the limit or when ctx ends.
@@ -89,11 +95,8 @@ func finish(ctx context.Context, p *sandbox.Process, limit time.Duration) (exit 
 }
 
 // shellText starts with the status, so that no output can pass for it.
-func shellText(r protocols.ShReply, limit time.Duration) string {
-	text := fmt.Sprint("exit ", r.Exit)
-	if r.TimedOut {
-		text += fmt.Sprintf(`: killed after %v; raise "timeout_s", or start it in the background with &`, limit)
-	}
+func shellText(status string, r protocols.ShReply) string {
+	text := status
 	if r.Stdout != "" {
 		text += "\n" + strings.TrimSuffix(r.Stdout, "\n")
 	}

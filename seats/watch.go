@@ -34,6 +34,7 @@ const (
 // viewers are a seat's ways in for VNC.
 type viewers struct {
 	server vnc.Server
+	typing viewing.Typing
 
 	mu        sync.Mutex
 	passwords *passwords    // nil until they are needed
@@ -143,10 +144,7 @@ func (s *Seat) openPort(ctx context.Context, c Caller, address string, config *t
 // them are disconnected.
 func (s *Seat) Unwatch(ctx context.Context, c Caller) error {
 	if s.viewers.close() {
-		closed := s.personEntry(c, ledger.KindWatch, map[string]any{"event": "close", "seat": s.name})
-		if s.manager.record(ctx, closed) != nil { // a door can be shut even when nothing can be written
-			s.manager.options.Ledger.Note(closed)
-		}
+		s.manager.recordWhenAble(ctx, s.personEntry(c, ledger.KindWatch, map[string]any{"event": "close", "seat": s.name}))
 	}
 	return nil
 }
@@ -182,6 +180,7 @@ func (s *Seat) serveViewer(ctx context.Context, c Caller, conn net.Conn, door vn
 		Hold:     func() *protocols.Hold { return s.currentRecord().Hold },
 		Take:     func(ctx context.Context) error { return s.Take(ctx, c, "vnc") },
 		AsPerson: s.AsPerson,
+		Typing:   &s.viewers.typing,
 		Resize:   s.resize,
 		Changed:  s.manager.Changed,
 	}.Open

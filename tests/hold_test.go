@@ -18,6 +18,16 @@ func (s seat) takeOver() {
 	check(s.t, s.Take(s.t.Context(), protocols.TakeRequest{}))
 }
 
+// awaitSeat returns once the daemon's only seat is so.
+func (d *daemon) awaitSeat(is func(protocols.Seat) bool) {
+	d.t.Helper()
+	for event, err := range d.Events(d.t.Context(), 0) {
+		if check(d.t, err); event.Seats != nil && is((*event.Seats)[0]) {
+			return
+		}
+	}
+}
+
 func TestATakeOverStopsTheBatchAndShutsTheAgentOut(t *testing.T) {
 	s := openPanel(t)
 	type ending struct {
@@ -30,11 +40,7 @@ func TestATakeOverStopsTheBatchAndShutsTheAgentOut(t *testing.T) {
 		reply, err := s.Act(t.Context(), protocols.ActRequest{Steps: steps})
 		ended <- ending{reply, err}
 	}()
-	for event, err := range s.daemon.Events(t.Context(), 0) {
-		if check(t, err); event.Seats != nil && (*event.Seats)[0].Activity.Do == "wait" {
-			break
-		}
-	}
+	s.daemon.awaitSeat(func(info protocols.Seat) bool { return info.Activity.Do == "wait" })
 	s.takeOver()
 	stopped := <-ended
 	hasCode(t, stopped.err, protocols.SeatHeld)
@@ -57,6 +63,51 @@ func TestATakeOverStopsTheBatchAndShutsTheAgentOut(t *testing.T) {
 	lacks(t, s.see(protocols.SeeRequest{}).Text, protocols.PersonMark)
 	s.happened("clicked Rename")
 	contains(t, s.daemon.usher("ledger", "tail", "--json"), `"take"`, `"release"`)
+}
+
+func TestACommandThatATakeOverKillsSaysHowFarItCame(t *testing.T) {
+	s := newSeat(t)
+	ended := make(chan error)
+	go func() {
+		_, err := s.Sh(t.Context(), protocols.ShRequest{Command: "echo half done; timeout 600 foot sleep 600; echo finished"})
+		ended <- err
+	}()
+	s.daemon.awaitSeat(func(info protocols.Seat) bool { return info.Windows == 1 })
+	s.takeOver()
+	message := hasCode(t, <-ended, protocols.SeatHeld)
+	contains(t, message, "killed before its end", "half done")
+	lacks(t, message, "finished")
+	s.daemon.awaitSeat(func(info protocols.Seat) bool { return info.Windows == 0 })
+}
+
+func TestKeysThatAViewerSentBeforeAReleaseArriveAndDoNotUndoIt(t *testing.T) {
+	p := openPad(t, protocols.WatchRequest{})
+	viewer, text := p.viewer(p.watch.ControlPassword), strings.Repeat("é", 10)+strings.Repeat("añ", 20)
+	p.takeOver()
+	viewer.Type('>')
+	check(t, viewer.Sync())
+	viewer.Type([]rune(text)...)
+	check(t, p.Release(t.Context(), ""))
+	check(t, viewer.Sync())
+	equal(t, p.info().Held, nil)
+	p.wrote("text", ">"+text)
+}
+
+func TestWordsAreForTheRunThatIsAtWorkAndNoLaterOne(t *testing.T) {
+	s := newSeat(t)
+	d := s.daemon
+	begin := func() string { return must(d.StartRun(t.Context(), protocols.RunRequest{Seat: "a", Task: "t"})).ID }
+	hears := func(run string) string { return must(s.Call(t.Context(), client.Call{Tool: "see", Run: run})).Text }
+	first := begin()
+	d.usher("say", "a", "early")
+	s.see(protocols.SeeRequest{})
+	contains(t, hears(first), "early")
+	d.usher("say", "a", "too late")
+	check(t, d.RecordRun(t.Context(), first, protocols.RunEvent{Kind: "end"}))
+	d.usher("say", "a", "beforehand")
+	heard := hears(begin())
+	contains(t, heard, "beforehand")
+	lacks(t, heard, "too late")
 }
 
 func TestAButtonThatTheAgentHeldIsLetGoAtATakeOver(t *testing.T) {
@@ -131,4 +182,16 @@ func TestTheFramesOfARunAddUpToItsLastScreen(t *testing.T) {
 		screen := must(png.Decode(bytes.NewReader(s.see(protocols.SeeRequest{Image: true}).Image.Data)))
 		equal(t, bytes.Equal(screen.(*image.RGBA).Pix, shown.Pix), want > 0)
 	}
+}
+
+func TestAClickAloneDoesNotBringAViewersClipboardIntoTheSeat(t *testing.T) {
+	p := openPad(t, protocols.WatchRequest{})
+	p.act(protocols.Step{Do: "clipboard", Text: new("the agent's")})
+	viewer := p.viewer(p.watch.ControlPassword)
+	viewer.CutText("the person's")
+	viewer.Pointer(100, 200, 1)
+	viewer.Pointer(100, 200, 0)
+	check(t, viewer.Sync())
+	check(t, p.Release(t.Context(), "")) // which empties a clipboard that has changed
+	contains(t, p.seatClipboard(), "the agent's")
 }

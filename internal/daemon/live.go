@@ -9,6 +9,7 @@ import (
 
 	"usher/internal/ledger"
 	"usher/protocols"
+	"usher/seats"
 )
 
 // stopGrace is how long a loop has to end its stopped run, before the daemon does.
@@ -25,6 +26,8 @@ type liveRun struct {
 	// over is closed once its end has gone to the ledger.
 	over chan struct{}
 	once sync.Once
+	// leave tells its seat that it is over.
+	leave func()
 }
 
 // liveRuns is a set of runs. Its zero value is empty.
@@ -33,8 +36,8 @@ type liveRuns struct {
 	byID map[string]*liveRun
 }
 
-func (l *liveRuns) add(id, seatID string, led bool) *liveRun {
-	run := &liveRun{id: id, seatID: seatID, led: led, over: make(chan struct{})}
+func (l *liveRuns) add(id string, seat *seats.Seat, led bool) *liveRun {
+	run := &liveRun{id: id, seatID: seat.Info().ID, leave: seat.Attend(id), led: led, over: make(chan struct{})}
 	run.stopped, run.stop = context.WithCancel(context.Background())
 	run.cut, run.cutCalls = context.WithCancel(context.Background())
 	l.mu.Lock()
@@ -62,6 +65,7 @@ func (l *liveRuns) all() []*liveRun {
 // end calls last and forgets the run, unless that has been done.
 func (l *liveRuns) end(run *liveRun, last func()) {
 	run.once.Do(func() {
+		run.leave()
 		last()
 		l.mu.Lock()
 		defer l.mu.Unlock()

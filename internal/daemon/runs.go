@@ -35,7 +35,7 @@ func (s *server) startRun(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := s.runs.add("run-"+strings.ToLower(rand.Text()[:10]), seat.Info().ID, led)
+	run := s.runs.add("run-"+strings.ToLower(rand.Text()[:10]), seat, led)
 	if err := s.record(r, ledger.Entry{Seat: run.seatID, Run: run.id, Kind: ledger.KindRun}, wanted); err != nil {
 		s.runs.end(run, func() {})
 		return nil, err

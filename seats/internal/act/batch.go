@@ -81,6 +81,9 @@ func (b *batch) runSteps(ctx context.Context, steps []step) error {
 			b.note("Step %d (%s) was not carried out, or not in full.", i+1, s.Do)
 			return nil
 		}
+		if err != nil && ctx.Err() != nil {
+			r.Outcome = protocols.Busy // what the step had sent was not waited for
+		}
 		if err != nil {
 			return err
 		}

@@ -2,21 +2,19 @@ package viewing
 
 import (
 	"context"
-	"sync/atomic"
 
 	"usher/internal/input"
 )
 
-// offer is the text on a viewer's own clipboard, as far as that is known.
+// offer is text from a viewer's own clipboard that the seat has not had yet.
 type offer struct {
-	text atomic.Pointer[string]
-	// given says that the seat has had it in this hold.
-	given bool
+	text string
+	// serial is that of the seat's clipboard then. What is copied later wins.
+	serial uint64
 }
 
 func (d *desktop) SetClipboard(text string) {
-	d.offer.text.Store(&text)
-	d.offer.given = false
+	d.offer = &offer{text: text, serial: d.seat.Screen.ClipboardSerial()}
 	d.asPerson(false, d.giveOffer)
 }
 
@@ -29,21 +27,13 @@ func (k *keyboard) pastes(sym input.Keysym) bool {
 
 // giveOffer needs the seat to be held.
 func (d *desktop) giveOffer() {
-	if text := d.offer.text.Load(); text != nil && !d.offer.given {
-		d.offer.given = true
-		_ = d.seat.Screen.SetClipboard(*text) // what is too long is not pasted
+	if d.offer != nil && d.offer.serial == d.seat.Screen.ClipboardSerial() {
+		_ = d.seat.Screen.SetClipboard(d.offer.text) // what is too long is not pasted
 	}
+	d.offer = nil
 }
 
-// Clipboard forgets an offer that the seat's text is about to replace.
 func (d *desktop) Clipboard(ctx context.Context) string {
-	offered := d.offer.text.Load()
-	text, err := d.seat.Screen.Clipboard(ctx)
-	if err != nil {
-		return ""
-	}
-	if offered != nil && text != "" && text != *offered {
-		d.offer.text.CompareAndSwap(offered, nil)
-	}
+	text, _ := d.seat.Screen.Clipboard(ctx) // what is no text is not sent
 	return text
 }

@@ -41,7 +41,7 @@ type desktop struct {
 	running sync.WaitGroup
 
 	agent     agentPointer
-	offer     offer
+	offer     *offer
 	hands     hands
 	pressedAt time.Time
 }

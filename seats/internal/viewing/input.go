@@ -44,7 +44,7 @@ func (d *desktop) asPerson(press bool, f func()) {
 	}
 	d.seat.AsPerson(func() {
 		if hold := d.seat.Hold(); hold != d.hands.hold {
-			d.hands, d.offer.given = hands{mask: d.hands.mask, hold: hold}, false
+			d.hands = hands{mask: d.hands.mask, hold: hold}
 		}
 		if f(); press {
 			d.seat.Typing.last.Store(new(time.Now()))
