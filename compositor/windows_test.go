@@ -178,7 +178,7 @@ func TestTheOutputIsTheScreen(t *testing.T) {
 	a.main("w", red)
 	a.Bind("zxdg_output_manager_v1").Do("get_xdg_output", a.Bind("wl_output"))
 	a.expect("wl_output.mode wl_output.scale wl_output.done zxdg_output_v1.logical w.enter",
-		"wl_output.mode 3 200 100 60000", "wl_output.scale 1", "wl_output.done", "w.enter wl_output",
+		"wl_output.mode 3 200 100 240000", "wl_output.scale 1", "wl_output.done", "w.enter wl_output",
 		"zxdg_output_v1.logical_position 0 0", "zxdg_output_v1.logical_size 200 100", "wl_output.done")
 }
 
