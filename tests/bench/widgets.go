@@ -2,9 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"image"
 	"slices"
 
+	"usher/internal/rfbtest"
 	"usher/protocols"
 )
 
@@ -42,5 +45,18 @@ func (b *bench) widgets(ctx context.Context) {
 		b.err = fmt.Errorf("the outline lacks its checkboxes:\n%s", outline.Text)
 	}
 	// The pointer has to move for each click, as it does in real work.
-	b.time("Click to reply", "60 ms", func(i int) error { return act(protocols.Step{Do: "click", On: boxes[i%2].Ref}) })
+	click := func(i int) error { return act(protocols.Step{Do: "click", On: boxes[i%2].Ref}) }
+	b.time("Click to reply", "60 ms", click)
+
+	conn, err := seat.RFB(ctx, "watch")
+	if b.err = errors.Join(b.err, err); err != nil {
+		return
+	}
+	stuck := rfbtest.Connect(conn, rfbtest.Options{})
+	defer stuck.Close()
+	stuck.SetEncodings(rfbtest.Raw, rfbtest.ContinuousUpdates)
+	stuck.Request(false, image.Rect(0, 0, 1280, 800)) // more than its socket holds
+	stuck.Continue(true)
+	b.err = errors.Join(b.err, stuck.Err)
+	b.time("Click to reply, beside a viewer that reads nothing", "", click)
 }
