@@ -1,7 +1,8 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-# What test and lint cover, such as PKG=./compositor/...
-PKG ?= ./...
+# What test and lint cover, such as PKG=./compositor/... The end-to-end tests take
+# longest and mostly wait, so they start first.
+PKG ?= ./tests ./...
 # Property tests try the same cases every time. 0 picks new ones.
 RAPID_SEED ?= 1
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
