@@ -88,7 +88,7 @@ func runTask(t *testing.T, turns ...turn) string {
 }
 
 func saveAs(ref func(string) string) []protocols.Step {
-	name := typeText(ref(`textbox "Name"`), "note.txt")
+	name := typeText(ref(`textbox "Name:?"`), "note.txt")
 	name.Replace = true
 	return []protocols.Step{name, click(ref(`button "Save"`)), waitFor("window:note.txt")}
 }
