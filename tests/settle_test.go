@@ -52,9 +52,7 @@ func TestAHandlerThatNeverReturnsIsHungAndEndsTheBatch(t *testing.T) {
 }
 
 func TestAScreenThatKeepsChangingIsBusy(t *testing.T) {
-	s := newSeat(t)
-	s.act(open("foot"))
-	s.gives(protocols.Busy, typeText("", "od /dev/urandom\n"))
+	withApp(t, "traps.py", func(_ *testing.T, s seat) { s.gives(protocols.Busy, click("button:Count")) })
 }
 
 func TestWaitSeesWhatATimerDoes(t *testing.T) {

@@ -56,6 +56,17 @@ def ask_pin():
     show(put(dialog, pin))
 
 
+def endless_count():
+    label = Gtk.Label(label="0", width_chars=8)
+
+    def count(*_):
+        label.set_text(str(int(label.get_text()) + 1))
+        return True
+
+    return box(False, button("Count", lambda: label.add_tick_callback(count)),
+               label)
+
+
 def long_choice():
     names = [f"Option {n}" for n in range(80)]
     if GTK4:
@@ -67,5 +78,6 @@ def long_choice():
     return combo
 
 
-run(box(True, box(False, long_choice(), button("Unlock", ask_pin)), toast(),
-        people(), scrolled(Gtk.TextView()), expander(), shifting()))
+run(box(True,
+        box(False, long_choice(), button("Unlock", ask_pin), endless_count()),
+        toast(), people(), scrolled(Gtk.TextView()), expander(), shifting()))
