@@ -21,6 +21,7 @@ func TestAFaultInAFileOfCallsIsNamedWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"\n":                              "f has no calls",
 		`{"version": 2, "new": 1}`:        "line 1: the file has version 2",
+		`{"version": "1"}`:                "line 1: the version is a number",
 		`{"version": 1, "tool": "see"}`:   "line 1: the version stands alone",
 		good + `{"version": 1}`:           "line 2: only the first line",
 		good + `{"tool": "see"`:           "line 2: the request is not valid JSON",

@@ -52,14 +52,16 @@ func parseCalls(name string, data []byte) ([]savedCall, error) {
 // parseCall reads a line. For the one that gives the version, the call has no tool.
 func parseCall(line []byte, first bool) (savedCall, error) {
 	var header struct {
-		Version *int `json:"version"`
+		Version any `json:"version"`
 	}
 	if json.Unmarshal(line, &header) == nil && header.Version != nil {
-		switch {
+		switch version, isNumber := header.Version.(float64); {
 		case !first:
 			return savedCall{}, errors.New("only the first line can give the version")
-		case *header.Version != playVersion:
-			return savedCall{}, fmt.Errorf("the file has version %d, and this Usher plays version %d; upgrade Usher", *header.Version, playVersion)
+		case !isNumber:
+			return savedCall{}, fmt.Errorf(`the version is a number; write {"version": %d}`, playVersion)
+		case version != playVersion:
+			return savedCall{}, fmt.Errorf("the file has version %g, and this Usher plays version %d; upgrade Usher", version, playVersion)
 		case protocols.Decode(line, &header) != nil:
 			return savedCall{}, errors.New("the version stands alone on its line; put the call on the next")
 		}
