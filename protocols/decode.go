@@ -30,23 +30,33 @@ func Decode(data []byte, into any) error {
 	if err := checkFields(data, reflect.TypeOf(into).Elem(), ""); err != nil {
 		return err
 	}
-	err := json.Unmarshal(data, into)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		what := "the request"
-		if wrong.Field != "" {
-			what = fmt.Sprintf("%q", wrong.Field)
-		}
-		return Errorf(BadRequest, "%s must be %s, not %.40s", what, describe(wrong.Type), wrong.Value)
-	}
-	if err != nil {
+	if err := json.Unmarshal(data, into); err != nil {
 		return Errorf(BadRequest, "the request is not valid JSON: %v", err)
 	}
 	return nil
 }
 
-// checkFields looks for what json.Unmarshal would pass over in silence: unknown
-// fields, and arrays of the wrong length. It leaves other faults to it.
+// checkFields names the place of an unknown field, an array of the wrong length or
+// a value of the wrong type. It leaves faults of syntax to json.Unmarshal.
 func checkFields(data []byte, t reflect.Type, path string) error {
+	if err := checkParts(data, t, path); err != nil {
+		return err
+	}
+	wrong, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(data, reflect.New(t).Interface()))
+	if !ok {
+		return nil
+	}
+	what := "the request"
+	if path != "" {
+		what = fmt.Sprintf("%q", path)
+	}
+	if kind := t.Kind(); (kind == reflect.Map || kind == reflect.Slice || kind == reflect.Array) && wrong.Type == t.Elem() {
+		what = "each item of " + what
+	}
+	return Errorf(BadRequest, "%s must be %s, not %.40s", what, describe(wrong.Type), wrong.Value)
+}
+
+func checkParts(data []byte, t reflect.Type, path string) error {
 	switch t.Kind() {
 	case reflect.Pointer:
 		return checkFields(data, t.Elem(), path)
