@@ -186,11 +186,8 @@ func TestMousepadOpensAMenuAndSavesThroughItsDialog(t *testing.T) {
 	must(t, f.Type(f.ctx, f.dir+"/note.txt"))
 	// GTK ignores Return until a timer has enabled Save, which turns it blue.
 	f.await("a blue Save button", func(Scene) bool {
-		// It is in the header bar where GNOME's settings are installed, and else at the bottom.
-		return slices.ContainsFunc([]int{dialog.Box.Min.Y + 23, dialog.Box.Max.Y - 23}, func(y int) bool {
-			colour := f.pixel(dialog.Box.Max.X-14, y)
-			return colour&0xff > colour>>16&0xff+0x40
-		})
+		colour := f.pixel(dialog.Box.Max.X-14, dialog.Box.Min.Y+23)
+		return colour&0xff > colour>>16&0xff+0x40
 	})
 	f.keys("Return")
 	f.await("the title of a saved file", func(sc Scene) bool {
