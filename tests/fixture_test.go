@@ -20,6 +20,9 @@ import (
 	"usher/protocols"
 )
 
+// noFirewall keeps a root daemon from loading its rule in this machine's own network.
+const noFirewall = "USHER_FIREWALL=off"
+
 var binDir string
 
 func TestMain(m *testing.M) {
@@ -66,7 +69,7 @@ func newDaemon(t *testing.T, env ...string) *daemon {
 func newDaemonUnder(t *testing.T, under []string, env ...string) *daemon {
 	t.Helper()
 	d := &daemon{t: t, dir: t.TempDir(), under: under}
-	d.env = slices.Concat(env, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + d.dir, "USHER_HOME=" + filepath.Join(d.dir, "state"),
+	d.env = slices.Concat([]string{noFirewall}, env, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + d.dir, "USHER_HOME=" + filepath.Join(d.dir, "state"),
 		"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(d.dir, "race")})
 	d.start()
 	t.Cleanup(func() {

@@ -59,6 +59,7 @@ func userAt(dir, state string) *user {
 		"PATH=" + os.Getenv("PATH"),
 		"HOME=" + dir,
 		"USHER_HOME=" + state,
+		"USHER_FIREWALL=off",
 		"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(dir, "race"),
 	}}
 }

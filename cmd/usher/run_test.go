@@ -15,6 +15,7 @@ import (
 func TestARunThatCannotWorkIsRefusedBeforeTheDaemonStarts(t *testing.T) {
 	state := t.TempDir()
 	t.Setenv("USHER_HOME", state)
+	t.Setenv("USHER_FIREWALL", "off")
 	t.Setenv("XDG_CONFIG_HOME", state)
 	for _, name := range []string{"USHER_MODEL", "USHER_MAX_TURNS", "OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "PATH"} {
 		t.Setenv(name, "")

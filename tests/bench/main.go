@@ -44,7 +44,7 @@ func run(ctx context.Context) (err error) {
 	}
 	usher := func(args ...string) *exec.Cmd {
 		command := exec.CommandContext(ctx, program, args...)
-		command.Env, command.Stderr = append(os.Environ(), "USHER_HOME="+home), os.Stderr
+		command.Env, command.Stderr = append(os.Environ(), "USHER_HOME="+home, "USHER_FIREWALL=off"), os.Stderr
 		return command
 	}
 	defer func() { err = errors.Join(err, usher("stop", "--json").Run(), os.RemoveAll(home)) }()
