@@ -173,7 +173,7 @@ func askCall(request protocols.AskRequest) model.Call {
 // pending returns the id of the request that an ask left undecided, or "".
 func pending(result client.Result) string {
 	var reply protocols.AskReply
-	if json.Unmarshal(result.JSON, &reply) != nil || reply.Status != protocols.StatusPending {
+	if json.Unmarshal(result.JSON, &reply) != nil || reply.Status != protocols.StatusPending && reply.Result.State != protocols.ResultRunning {
 		return ""
 	}
 	return reply.ID

@@ -31,6 +31,7 @@ type AskReply struct {
 	ID     string `json:"id"`
 	Status Status `json:"status"`
 	Answer string `json:"answer"`
+	Result Result `json:"result,omitzero"`
 }
 
 // InboxItem is a request as a person sees it.
@@ -45,10 +46,35 @@ type InboxItem struct {
 	Created time.Time `json:"created"`
 	// Hosts are what the approval of a request for "host" allows.
 	Hosts Hosts `json:"hosts,omitempty"`
+	// Details are what the approval of any other request has Usher do.
+	Details Details `json:"details,omitzero"`
+	// Result says how that went.
+	Result Result `json:"result,omitzero"`
 	// Hash covers what is asked. An approval names it, so that it holds only for
 	// what the person was shown.
 	Hash string `json:"hash"`
 }
+
+// Details has a field for each kind of request that Usher carries out once it
+// is approved. At most one is set.
+type Details struct{}
+
+// Result is what has come of carrying out an approved request.
+type Result struct {
+	State ResultState `json:"state"`
+	Text  string      `json:"text,omitempty"`
+}
+
+// ResultState says how far an approved request has come.
+type ResultState string
+
+// The states of a Result. Usher never repeats an uncertain one by itself.
+const (
+	ResultRunning   ResultState = "running"
+	ResultDone      ResultState = "done"
+	ResultFailed    ResultState = "failed"
+	ResultUncertain ResultState = "uncertain"
+)
 
 // Decision is a person's word on an inbox item.
 type Decision struct {

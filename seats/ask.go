@@ -3,6 +3,9 @@ package seats
 import (
 	"context"
 	"fmt"
+	"maps"
+	"reflect"
+	"slices"
 	"strings"
 
 	"usher/internal/inbox"
@@ -13,72 +16,120 @@ import (
 
 const maxAskWaitS = 60 * 60
 
-// Ask makes a request of a person, or asks after an earlier one. It never waits
-// for another call.
+// asking is a new request on its way through the gate.
+type asking struct {
+	protocols.AskRequest
+	seat   *Seat
+	caller Caller
+}
+
+// askKind is a value of "for".
+type askKind struct {
+	// fields are those that it takes, beside "for", "text" and "wait_s".
+	fields []string
+	// check runs before the gate, and may put the request in its one spelling.
+	check func(protocols.AskRequest) (protocols.AskRequest, error)
+	do    func(asking, context.Context) (protocols.AskReply, error)
+}
+
+var askKinds = map[string]askKind{
+	"help": {nil, needsText, asking.person},
+	"host": {[]string{"hosts"}, hostRequest, asking.person},
+}
+
+// Ask makes a request, or asks after an earlier one. It never waits for another call.
 func (s *Seat) Ask(ctx context.Context, c Caller, r protocols.AskRequest) (protocols.AskReply, error) {
-	if r.For == "host" && r.ID == "" {
-		var err error
-		if r, err = hostRequest(r); err != nil {
-			return protocols.AskReply{}, err
-		}
+	kind, err := kindOf(r)
+	if err == nil && kind.check != nil {
+		r, err = kind.check(r)
 	}
-	if err := checkAsk(r); err != nil {
+	if err != nil {
 		return protocols.AskReply{}, err
 	}
 	k := call[protocols.AskReply]{tool: "ask", access: adds, args: r}
 	if r.ID != "" {
 		k.access = inquires
 	}
-	k.do = func(ctx context.Context) (protocols.AskReply, error) {
-		item, err := s.itemFor(c, r)
-		if err == nil && r.WaitS > 0 {
-			ctx, cancel := context.WithTimeout(ctx, seconds(r.WaitS))
-			defer cancel()
-			item, err = s.manager.options.Inbox.Wait(ctx, s.owner, item.ID)
-		}
-		if err != nil {
-			return protocols.AskReply{}, err
-		}
-		return protocols.AskReply{Text: statusText(item), ID: item.ID, Status: item.Status, Answer: item.Answer}, nil
-	}
+	k.do = func(ctx context.Context) (protocols.AskReply, error) { return kind.do(asking{r, s, c}, ctx) }
 	return k.through(ctx, s, c)
 }
 
-func checkAsk(r protocols.AskRequest) error {
+func kindOf(r protocols.AskRequest) (askKind, error) {
+	kind, known := askKinds[r.For]
 	switch {
 	case r.WaitS < 0 || r.WaitS > maxAskWaitS:
-		return badRequest(`"wait_s" goes from 0 to %d, not %g`, maxAskWaitS, r.WaitS)
+		return kind, badRequest(`"wait_s" goes from 0 to %d, not %g`, maxAskWaitS, r.WaitS)
 	case r.ID != "" && r.Text != "":
-		return badRequest(`give "for" and "text" for a new request, or "id" alone for an earlier one`)
+		return kind, badRequest(`give "for" and "text" for a new request, or "id" alone for an earlier one`)
 	case r.ID != "":
-		return nil
+		return askKind{do: asking.after}, nil
 	case r.For == "":
-		return badRequest(`ask needs "for" and "text", as in {"for": "help", "text": "Which account?"}, or the "id" of an earlier request`)
-	case r.For != "help" && r.For != "host":
-		return badRequest("%s", suggest.Unknown(`value of "for"`, r.For, []string{"help", "host"}))
-	case r.For != "host" && r.Hosts != "":
-		return badRequest(`"hosts" goes with "for": "host"`)
-	case strings.TrimSpace(r.Text) == "":
-		return badRequest(`ask needs "text": say what you need, and why`)
+		return kind, badRequest(`ask needs "for" and "text", as in {"for": "help", "text": "Which account?"}, or the "id" of an earlier request`)
+	case !known:
+		return kind, badRequest("%s", suggest.Unknown(`value of "for"`, r.For, slices.Sorted(maps.Keys(askKinds))))
 	}
-	return nil
+	for field, value := range reflect.ValueOf(r).Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		for _, other := range slices.Sorted(maps.Keys(askKinds)) {
+			if !value.IsZero() && !slices.Contains(kind.fields, name) && slices.Contains(askKinds[other].fields, name) {
+				return kind, badRequest(`%q goes with "for": %q`, name, other)
+			}
+		}
+	}
+	return kind, nil
 }
 
-func (s *Seat) itemFor(c Caller, r protocols.AskRequest) (inbox.Item, error) {
-	box := s.manager.options.Inbox
-	if r.ID == "" {
-		return box.Add(inbox.Request{Owner: s.owner, SeatID: s.id, Seat: s.name, Run: c.Run, For: r.For, Text: r.Text, Hosts: r.Hosts})
+func needsText(r protocols.AskRequest) (protocols.AskRequest, error) {
+	if strings.TrimSpace(r.Text) == "" {
+		return r, badRequest(`ask needs "text": say what you need, and why`)
 	}
-	item, err := box.Get(s.owner, r.ID)
-	if err != nil || item.SeatID != s.id {
-		return inbox.Item{}, protocols.Errorf(protocols.NotFound, `this seat has no request %.40q; see lists them with {"what": "inbox"}`, r.ID)
+	return r, nil
+}
+
+// person puts the request to a person as it is.
+func (a asking) person(ctx context.Context) (protocols.AskReply, error) {
+	return a.approval(ctx, protocols.Details{})
+}
+
+// approval puts the request to a person, with what Usher does if they approve.
+func (a asking) approval(ctx context.Context, details protocols.Details) (protocols.AskReply, error) {
+	s := a.seat
+	item, err := s.manager.options.Inbox.Add(inbox.Request{
+		Owner: s.owner, SeatID: s.id, Seat: s.name, Run: a.caller.Run, For: a.For, Text: a.Text, Hosts: a.Hosts, Details: details,
+	})
+	if err != nil {
+		return protocols.AskReply{}, err
 	}
-	return item, nil
+	return a.await(ctx, item)
+}
+
+// after asks after an earlier request.
+func (a asking) after(ctx context.Context) (protocols.AskReply, error) {
+	item, err := a.seat.manager.options.Inbox.Get(a.seat.owner, a.ID)
+	if err != nil || item.SeatID != a.seat.id {
+		return protocols.AskReply{}, protocols.Errorf(protocols.NotFound, `this seat has no request %.40q; see lists them with {"what": "inbox"}`, a.ID)
+	}
+	return a.await(ctx, item)
+}
+
+// await gives an item "wait_s" to be settled.
+func (a asking) await(ctx context.Context, item inbox.Item) (_ protocols.AskReply, err error) {
+	if a.WaitS > 0 {
+		ctx, cancel := context.WithTimeout(ctx, seconds(a.WaitS))
+		defer cancel()
+		if item, err = a.seat.manager.options.Inbox.Wait(ctx, item.Owner, item.ID); err != nil {
+			return protocols.AskReply{}, err
+		}
+	}
+	return protocols.AskReply{Text: statusText(item), ID: item.ID, Status: item.Status, Answer: item.Answer, Result: item.Result}, nil
 }
 
 func statusText(item inbox.Item) string {
 	text := fmt.Sprintf("Request %s is %s.", item.ID, item.Status)
-	if item.Status == protocols.StatusPending {
+	if item.Result.State != "" {
+		text += strings.TrimRight(fmt.Sprintf(" Carrying it out: %s. %s", item.Result.State, item.Result.Text), " ")
+	}
+	if !item.Settled() {
 		text += fmt.Sprintf(` Ask after it with {"id": %q, "wait_s": 60}.`, item.ID)
 	}
 	if item.Hosts != "" && item.Status == protocols.StatusApproved {
@@ -93,7 +144,7 @@ func statusText(item inbox.Item) string {
 }
 
 // inboxText lists the seat's latest requests that hold the query.
-func (s *Seat) inboxText(query string) (string, error) {
+func (s *Seat) inboxText(_ context.Context, query string) (string, error) {
 	const shown = 50
 	items, err := s.manager.options.Inbox.List(inbox.Filter{Owner: s.owner, SeatID: s.id})
 	var lines []string

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"image"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,29 +15,33 @@ import (
 	"usher/seats/internal/picture"
 )
 
-// See reads the seat's screen, log or inbox. It never waits for another call.
+// topics are the values of "what", beside the screen. Each answers a query with text.
+var topics = map[string]func(s *Seat, ctx context.Context, query string) (string, error){
+	"log":   func(s *Seat, _ context.Context, query string) (string, error) { return s.logText(query), nil },
+	"inbox": (*Seat).inboxText,
+}
+
+// See reads the seat's screen, or another topic. It never waits for another call.
 func (s *Seat) See(ctx context.Context, c Caller, r protocols.SeeRequest) (protocols.SeeReply, error) {
 	k := call[protocols.SeeReply]{tool: "see", access: reads, args: r}
-	switch r.What {
-	case "", "screen":
+	switch topic := topics[r.What]; {
+	case r.What == "" || r.What == "screen":
 		look, err := s.checkLook(r)
 		if err != nil {
 			return protocols.SeeReply{}, err
 		}
 		k.isOutline = look.isWhole()
 		k.do = func(ctx context.Context) (protocols.SeeReply, error) { return s.seeScreen(ctx, c, look) }
-	case "log":
-		k.do = func(context.Context) (protocols.SeeReply, error) { return textReply(s.logText(r.Query)), nil }
-	case "inbox":
-		k.do = func(context.Context) (protocols.SeeReply, error) {
-			text, err := s.inboxText(r.Query)
+	case topic == nil:
+		known := append([]string{"screen"}, slices.Sorted(maps.Keys(topics))...)
+		return protocols.SeeReply{}, badRequest("%s", suggest.Unknown(`value of "what"`, r.What, known))
+	case r.Find != "" || r.Image || r.Marks || r.Region != nil:
+		return protocols.SeeReply{}, badRequest(`"find", "image", "marks" and "region" are for the screen; narrow the %s with "query"`, r.What)
+	default:
+		k.do = func(ctx context.Context) (protocols.SeeReply, error) {
+			text, err := topic(s, ctx, r.Query)
 			return textReply(text), err
 		}
-	default:
-		return protocols.SeeReply{}, badRequest("%s", suggest.Unknown(`value of "what"`, r.What, []string{"screen", "log", "inbox"}))
-	}
-	if r.What != "" && r.What != "screen" && (r.Find != "" || r.Image || r.Marks || r.Region != nil) {
-		return protocols.SeeReply{}, badRequest(`"find", "image", "marks" and "region" are for the screen; narrow the %s with "query"`, r.What)
 	}
 	return k.through(ctx, s, c)
 }

@@ -46,6 +46,7 @@ type Options struct {
 type server struct {
 	about  protocols.Daemon
 	uid    int
+	folder home.Folder
 	log    *slog.Logger
 	ledger *ledger.Ledger
 	inbox  *inbox.Inbox
@@ -54,6 +55,7 @@ type server struct {
 
 	console *console
 	runs    liveRuns
+	tasks   tasks
 }
 
 var errStopping = protocols.Errorf(protocols.Interrupted, "the daemon is stopping; the next command starts it again")
@@ -73,7 +75,7 @@ func Serve(ctx context.Context, o Options) error {
 	}
 	defer func() { _ = logFile.Close() }()
 
-	s := &server{uid: os.Geteuid(), log: log}
+	s := &server{uid: os.Geteuid(), folder: o.Folder, log: log}
 	s.about = protocols.Daemon{PID: os.Getpid(), Home: string(o.Folder), Version: o.Version, Started: time.Now().UTC()}
 	if err = s.run(ctx, o, claim); err != nil {
 		log.Error("failed", "error", err)
@@ -106,6 +108,8 @@ func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err err
 	s.console = &console{page: o.Console, socket: s.about.Socket, log: s.log}
 	defer s.console.shut()
 	ctx, s.stop = context.WithCancelCause(ctx)
+	s.tasks.life = ctx
+	defer s.tasks.running.Wait()
 	defer s.stop(nil)
 	go s.stopWhenDeleted(ctx, claim)
 	s.log.Info("listening", "socket", s.about.Socket, "pid", s.about.PID, "version", s.about.Version)

@@ -47,6 +47,9 @@ func (s *server) decideItem(r *request) (any, error) {
 		}
 		return s.allowHosts(r, item)
 	})
+	if err == nil && item.Result.State == protocols.ResultRunning {
+		s.carryOut(item)
+	}
 	return item.InboxItem, err
 }
 

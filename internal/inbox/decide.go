@@ -19,16 +19,29 @@ func (b *Inbox) Decide(owner int, id string, d protocols.Decision, record func(I
 		return Item{}, err
 	}
 	item.Status, item.Answer = d.Status, d.Answer
+	if item.Status == protocols.StatusApproved && item.isTask() {
+		item.Result.State = protocols.ResultRunning
+	}
 	if record != nil {
 		if err := record(item); err != nil {
 			return Item{}, err
 		}
 	}
-	if _, err := b.db.Exec("UPDATE items SET status = ?, answer = ? WHERE id = ?", string(d.Status), d.Answer, parseID(id)); err != nil {
+	if _, err := b.db.Exec("UPDATE items SET status = ?, answer = ?, result = ? WHERE id = ?",
+		string(d.Status), d.Answer, string(item.Result.State), parseID(id)); err != nil {
 		return Item{}, fmt.Errorf("storing the decision: %w", err)
 	}
 	b.changed.Ring()
 	return item, nil
+}
+
+// Conclude stores what came of carrying out an approved item.
+func (b *Inbox) Conclude(id string, r protocols.Result) error {
+	if _, err := b.db.Exec("UPDATE items SET result = ?, result_text = ? WHERE id = ?", string(r.State), r.Text, parseID(id)); err != nil {
+		return fmt.Errorf("storing the result of %s: %w", id, err)
+	}
+	b.changed.Ring()
+	return nil
 }
 
 func checkDecision(item Item, d protocols.Decision) error {

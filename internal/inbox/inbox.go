@@ -7,6 +7,7 @@ package inbox
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -34,7 +35,7 @@ type Inbox struct {
 	// keep readers out for as long as the ledger takes.
 	deciding sync.Mutex
 
-	changed bell.Bell // rung at each new item and decision, and at Close
+	changed bell.Bell // rung at each new item, decision and result, and at Close
 }
 
 // Open opens the inbox at path, and makes it if there is none.
@@ -42,6 +43,10 @@ func Open(path string) (*Inbox, error) {
 	db, err := sqlite.Open(path, schema)
 	if err != nil {
 		return nil, err
+	}
+	// Nobody knows how far the last daemon came with these.
+	if _, err := db.Exec("UPDATE items SET result = 'uncertain', result_text = 'The daemon ended meanwhile.' WHERE result = 'running'"); err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
 	return &Inbox{db: db}, nil
 }
@@ -60,6 +65,7 @@ type Request struct {
 	SeatID, Seat   string
 	Run, For, Text string
 	Hosts          protocols.Hosts
+	Details        protocols.Details
 }
 
 // Add stores a request as a pending item.
@@ -70,6 +76,7 @@ func (b *Inbox) Add(r Request) (Item, error) {
 	if len(r.Text) > maxText {
 		return Item{}, protocols.Errorf(protocols.Limit, "the text has %d bytes and may have %d; shorten it", len(r.Text), maxText)
 	}
+	details, _ := json.Marshal(r.Details) // it is plain data
 	var item Item
 	err := sqlite.Transact(b.db, func(tx *sql.Tx) error {
 		var pending int
@@ -80,9 +87,9 @@ func (b *Inbox) Add(r Request) (Item, error) {
 		if pending >= maxPending {
 			return protocols.Errorf(protocols.Limit, "this seat already has %d requests that nobody has decided; wait for one of them by its id", pending)
 		}
-		item, err = scanItem(tx.QueryRow(`INSERT INTO items (owner, seat_id, seat, run, kind, text, created, hosts)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING `+columns,
-			r.Owner, r.SeatID, r.Seat, r.Run, r.For, r.Text, time.Now().UnixNano(), string(r.Hosts)).Scan)
+		item, err = scanItem(tx.QueryRow(`INSERT INTO items (owner, seat_id, seat, run, kind, text, created, hosts, details)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING `+columns,
+			r.Owner, r.SeatID, r.Seat, r.Run, r.For, r.Text, time.Now().UnixNano(), string(r.Hosts), string(details)).Scan)
 		return err
 	})
 	if err != nil {
@@ -135,12 +142,12 @@ func (b *Inbox) Get(owner int, id string) (Item, error) {
 	return item, nil
 }
 
-// Wait returns the item once it is decided, or as it stands when ctx ends, which is no error.
+// Wait returns the item once it is settled, or as it stands when ctx ends, which is no error.
 func (b *Inbox) Wait(ctx context.Context, owner int, id string) (Item, error) {
 	for {
 		changed := b.Changed()
 		item, err := b.Get(owner, id)
-		if err != nil || item.Status != protocols.StatusPending || ctx.Err() != nil {
+		if err != nil || item.Settled() || ctx.Err() != nil {
 			return item, err
 		}
 		select {
@@ -150,5 +157,5 @@ func (b *Inbox) Wait(ctx context.Context, owner int, id string) (Item, error) {
 	}
 }
 
-// Changed returns a channel that is closed at the next new item or decision.
+// Changed returns a channel that is closed at the next new item, decision or result.
 func (b *Inbox) Changed() <-chan struct{} { return b.changed.Next() }

@@ -58,7 +58,7 @@ func TestItemsAndTheirAnswersOutliveTheDaemon(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "inbox.db")
 	b, r := openAt(t, path), request(ana, "a")
 	item := must(b.Add(r))
-	if got := (Request{item.Owner, item.SeatID, item.Seat, item.Run, item.For, item.Text, item.Hosts}); got != r || item.ID != "q1" || item.Status != protocols.StatusPending {
+	if got := (Request{item.Owner, item.SeatID, item.Seat, item.Run, item.For, item.Text, item.Hosts, item.Details}); got != r || item.ID != "q1" || item.Status != protocols.StatusPending {
 		t.Errorf("%+v", item)
 	}
 	must(b.Decide(ana, "q1", answer, nil))

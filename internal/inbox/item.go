@@ -3,6 +3,7 @@ package inbox
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -17,6 +18,14 @@ type Item struct {
 	protocols.InboxItem
 	Owner  int    `json:"-"`
 	SeatID string `json:"-"`
+}
+
+// isTask says that Usher has something to carry out if the item is approved.
+func (it Item) isTask() bool { return it.Details != protocols.Details{} }
+
+// Settled says that the item is decided, and not being carried out.
+func (it Item) Settled() bool {
+	return it.Status != protocols.StatusPending && it.Result.State != protocols.ResultRunning
 }
 
 var schema = sqlite.Schema{Name: "inbox", ID: 0x55736849 /* UshI */, Steps: []string{`
@@ -36,20 +45,33 @@ CREATE INDEX items_by_owner ON items (owner, status, seat_id);
 CREATE INDEX items_by_seat ON items (seat_id, status);
 `, `
 ALTER TABLE items ADD COLUMN hosts TEXT NOT NULL DEFAULT '';
+`, `
+ALTER TABLE items ADD COLUMN details TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE items ADD COLUMN result TEXT NOT NULL DEFAULT '';
+ALTER TABLE items ADD COLUMN result_text TEXT NOT NULL DEFAULT '';
 `}}
 
-const columns = "id, owner, seat_id, seat, run, kind, text, created, status, answer, hosts"
+const columns = "id, owner, seat_id, seat, run, kind, text, created, status, answer, hosts, details, result, result_text"
 
 func scanItem(scan func(...any) error) (Item, error) {
 	var it Item
 	var n, created int64
-	if err := scan(&n, &it.Owner, &it.SeatID, &it.Seat, &it.Run, &it.For, &it.Text, &created, &it.Status, &it.Answer, &it.Hosts); err != nil {
+	var details string
+	if err := scan(&n, &it.Owner, &it.SeatID, &it.Seat, &it.Run, &it.For, &it.Text, &created, &it.Status, &it.Answer,
+		&it.Hosts, &details, &it.Result.State, &it.Result.Text); err != nil {
+		return Item{}, err
+	}
+	if err := json.Unmarshal([]byte(details), &it.Details); err != nil {
 		return Item{}, err
 	}
 	it.ID, it.Created = formatID(n), time.Unix(0, created).UTC()
 	// The hash is not stored, so it always speaks of the words that would be acted on.
+	fields := append([]string{"usher-inbox-1", it.ID, strconv.FormatInt(created, 10), it.SeatID, it.Seat, it.Run, it.For, it.Text}, it.Hosts.List()...)
+	if it.isTask() {
+		fields = append(fields, details)
+	}
 	h := sha256.New()
-	for _, field := range append([]string{"usher-inbox-1", it.ID, strconv.FormatInt(created, 10), it.SeatID, it.Seat, it.Run, it.For, it.Text}, it.Hosts.List()...) {
+	for _, field := range fields {
 		_, _ = fmt.Fprintf(h, "%d:%s,", len(field), field)
 	}
 	it.Hash = hex.EncodeToString(h.Sum(nil))
