@@ -43,6 +43,9 @@ type Config struct {
 	VNCPorts map[string]int `toml:"vnc_ports"`
 	// Notify is a program and its arguments, which the daemon runs for each new inbox item.
 	Notify []string `toml:"notify"`
+
+	SMTP         SMTP                   `toml:"smtp"`
+	Destinations map[string]Destination `toml:"destinations"`
 }
 
 // ConfigPath returns where the configuration is, or "" for a user without a home.
@@ -83,7 +86,7 @@ func parseConfig(text string) (Config, error) {
 	if err != nil {
 		return Config{}, reword(err)
 	}
-	if err := cmp.Or(checkKeys(meta), config.checkModels(meta)); err != nil {
+	if err := cmp.Or(checkKeys(meta), config.checkModels(meta), config.checkMessages()); err != nil {
 		return Config{}, err
 	}
 	if len(config.Notify) > 0 && config.Notify[0] == "" {
@@ -101,6 +104,8 @@ func checkKeys(meta toml.MetaData) error {
 			return errors.New(suggest.Unknown("key", name, append(known, "version")))
 		case key[0] == "models" && (name == "key" || name == "api_key"):
 			return fmt.Errorf("[%s]: a key has no place in this file; name a variable with key_env, or a file with key_file", key[:depth])
+		case key[0] == "smtp" && name == "password", key[0] == "destinations" && name == "token":
+			return fmt.Errorf("[%s]: a %s has no place in this file; name a file with %[2]s_file, or a systemd credential with %[2]s_credential", key[:depth], name)
 		case key[0] == "models" && name == "url":
 			return fmt.Errorf("[%s]: %s", key[:depth], suggest.Unknown("key", name, []string{"base_url"}))
 		case key[0] == "models" && depth == 2 && meta.Type(key[:3]...) == "Hash" && strings.ContainsAny(key[1], "0123456789"):

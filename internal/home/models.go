@@ -114,7 +114,7 @@ func isAmount(dollars float64) bool { return dollars >= 0 && !math.IsInf(dollars
 // Key returns the key that the table names, or "" if it names none.
 func (m Model) Key(getenv func(string) string) (string, error) {
 	if m.KeyFile != "" {
-		return readKey(m.KeyFile)
+		return readKey("key_file", m.KeyFile)
 	}
 	if m.KeyEnv == "" {
 		return "", nil
@@ -134,10 +134,9 @@ func Expand(path string) string {
 	return path
 }
 
-func readKey(path string) (string, error) {
-	if path = Expand(path); !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(ConfigPath()), path)
-	}
+// readKey reads the file that a setting names.
+func readKey(setting, path string) (string, error) {
+	path = ConfiguredPath(path)
 	file, err := os.Open(path)
 	var data []byte
 	if err == nil {
@@ -145,7 +144,7 @@ func readKey(path string) (string, error) {
 		_ = file.Close()
 	}
 	if err != nil { // the path is not shown, since it may be the key, set by mistake
-		return "", fmt.Errorf("its key_file cannot be read: %w; give a file that holds the key alone", errors.Unwrap(err))
+		return "", fmt.Errorf("its %s cannot be read: %w; give a file that holds the key alone", setting, errors.Unwrap(err))
 	}
 	key, err := CleanKey(path, string(bytes.TrimPrefix(data, []byte("\ufeff"))))
 	if err == nil && (key == "" || len(data) > maxKey) {
