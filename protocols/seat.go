@@ -23,6 +23,8 @@ type SeatRequest struct {
 	Replay *bool `json:"replay,omitempty"`
 	// Caps that are asked for and cannot be enforced refuse the seat.
 	Caps Caps `json:"caps,omitzero"`
+	// Firewall refuses the seat, also at a later start, unless the daemon has loaded its nftables rule.
+	Firewall bool `json:"firewall,omitempty"`
 }
 
 // Seat describes a seat.

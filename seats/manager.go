@@ -20,6 +20,7 @@ import (
 
 	"usher/internal/bell"
 	"usher/internal/cgroup"
+	"usher/internal/firewall"
 	"usher/internal/inbox"
 	"usher/internal/ledger"
 	"usher/internal/suggest"
@@ -34,6 +35,8 @@ type Options struct {
 	Ledger *ledger.Ledger
 	Inbox  *inbox.Inbox
 	Log    *slog.Logger
+	// Firewall is nil where it is turned off.
+	Firewall *firewall.Wall
 }
 
 // Caller is who makes a call.

@@ -1,6 +1,7 @@
 package seats
 
 import (
+	"cmp"
 	"context"
 	"image"
 	"sync"
@@ -90,6 +91,9 @@ func newSeat(m *Manager, r store.Record) *Seat {
 func (s *Seat) Info() protocols.Seat {
 	r := s.currentRecord()
 	inForce, unenforced := s.manager.machine.InForce(r.Spec.Caps)
+	if s.manager.options.Firewall.Unenforced() {
+		unenforced = append(unenforced, "firewall")
+	}
 	return protocols.Seat{
 		ID: r.ID, Name: r.Spec.Name, Size: r.Spec.Size, Mounts: r.Spec.Mounts, Created: r.Created,
 		Running: s.desktop.Running(), Windows: len(s.desktop.Screen.Scene().Windows),
@@ -114,7 +118,7 @@ func (s *Seat) sandboxOptions() (sandbox.Options, error) {
 	if r.UID != 0 {
 		o.Identity = &sandbox.Identity{UID: r.UID, GID: r.UID}
 	}
-	return o, files.CheckIdentity(r)
+	return o, cmp.Or(files.CheckIdentity(r), s.manager.options.Firewall.Check(r.Spec.Firewall))
 }
 
 // update changes the record, under s.mu, and saves it. The change holds even if

@@ -55,7 +55,7 @@ func (m *Manager) checkSpec(spec protocols.SeatRequest) (protocols.SeatRequest, 
 	if err := checkNetwork(&spec); err != nil {
 		return spec, err
 	}
-	return spec, cmp.Or(checkSize(spec.Size), checkEnv(spec.Env), m.machine.Check(spec.Caps))
+	return spec, cmp.Or(checkSize(spec.Size), checkEnv(spec.Env), m.machine.Check(spec.Caps), m.options.Firewall.Check(spec.Firewall))
 }
 
 func checkSize(size [2]int) error {

@@ -11,13 +11,6 @@ import (
 	"testing"
 )
 
-// sendToItself prints whether a packet may leave for its own socket on the loopback.
-const sendToItself = `import socket
-s = socket.socket(type=socket.SOCK_DGRAM)
-s.bind(("127.0.0.1", 0))
-try: s.sendto(b"sent", s.getsockname()); print(s.recv(4).decode())
-except PermissionError: print("dropped")`
-
 func TestTheFirewallDropsThePacketsOfSeatsAndNoOthers(t *testing.T) {
 	const first, last = 1_879_048_192, 2_147_048_191
 	wanted := map[int]string{1000: "sent", first - 1: "sent", first: "dropped", last: "dropped", last + 1: "sent"}

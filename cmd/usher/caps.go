@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -46,11 +47,15 @@ func unmetCap(asked, has protocols.Caps) string {
 	return ""
 }
 
-// noteUnenforced names the seats that go without a default cap.
+// noteUnenforced names the seats that go without a default cap, or the firewall.
 func (a *app) noteUnenforced(seats []protocols.Seat) {
 	for _, seat := range seats {
-		if len(seat.Unenforced) > 0 {
-			a.note("%s has no cap on %s, as none can be enforced here; `usher doctor` has the cure.", seat.Name, strings.Join(seat.Unenforced, " or "))
+		caps := slices.DeleteFunc(slices.Clone(seat.Unenforced), func(name string) bool { return name == "firewall" })
+		if len(caps) < len(seat.Unenforced) {
+			a.note("%s has no firewall behind its network namespace, as the rule cannot be loaded here; `usher doctor` has the cure.", seat.Name)
+		}
+		if len(caps) > 0 {
+			a.note("%s has no cap on %s, as none can be enforced here; `usher doctor` has the cure.", seat.Name, strings.Join(caps, " or "))
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"usher/client"
+	"usher/internal/home"
 	"usher/protocols"
 )
 
@@ -61,6 +62,7 @@ func (a *app) makeSeat(ctx context.Context, c *client.Client, f *seatFlags) (pro
 		request.Replay = config.Replay
 	}
 	request.Caps = capsOver(request.Caps, config.Caps)
+	request.Firewall = config.Firewall == home.On
 	if request.Name == "" {
 		request.Name = "seat-" + strings.ToLower(rand.Text()[:5])
 	}

@@ -10,6 +10,7 @@ import (
 
 	"usher/internal/console"
 	"usher/internal/daemon"
+	"usher/internal/firewall"
 	"usher/internal/home"
 )
 
@@ -36,7 +37,16 @@ start it in the background by themselves. It stops on SIGTERM, Ctrl-C and usher 
 			if err := folder.Isolate(); err != nil {
 				return err
 			}
-			err = daemon.Serve(command.Context(), daemon.Options{Folder: folder, Version: version(), Console: console.New, Ready: func(socket string) {
+			config, err := a.config()
+			if err != nil {
+				return err
+			}
+			var wall *firewall.Wall
+			if config.Firewall != home.Off {
+				wall = firewall.Raise(config.Firewall == home.On)
+				defer wall.Close()
+			}
+			err = daemon.Serve(command.Context(), daemon.Options{Folder: folder, Firewall: wall, Version: version(), Console: console.New, Ready: func(socket string) {
 				if detached {
 					// The starter reads stderr to its end, and has made stdout /dev/null.
 					_ = unix.Dup3(unix.Stdout, unix.Stderr, 0)

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"usher/client"
+	"usher/internal/firewall"
 	"usher/internal/home"
 	"usher/internal/inbox"
 	"usher/internal/ledger"
@@ -35,6 +36,8 @@ type Options struct {
 	// Folder is the state folder, which exists.
 	Folder  home.Folder
 	Version string
+	// Firewall is nil where it is turned off.
+	Firewall *firewall.Wall
 	// Ready is called once the daemon listens.
 	Ready func(socket string)
 	// Console makes the web page, which reaches the daemon through c and admits
@@ -95,7 +98,7 @@ func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err err
 	notifier := startNotifier(s.log, configuredNotify, notifyTimeout)
 	defer notifier.close()
 	s.inbox.Added = notifier.add
-	if s.seats, err = seats.Open(seats.Options{Home: string(o.Folder), Ledger: s.ledger, Inbox: s.inbox, Log: s.log}); err != nil {
+	if s.seats, err = seats.Open(seats.Options{Firewall: o.Firewall, Home: string(o.Folder), Ledger: s.ledger, Inbox: s.inbox, Log: s.log}); err != nil {
 		return fmt.Errorf("cannot load the seats: %w", err)
 	}
 	defer s.seats.Close()

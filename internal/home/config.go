@@ -44,6 +44,10 @@ type Config struct {
 	// Notify is a program and its arguments, which the daemon runs for each new inbox item.
 	Notify []string `toml:"notify"`
 
+	// The daemon reads these two as it starts.
+	Firewall Switch `toml:"firewall"`
+	Share    Share  `toml:"share"`
+
 	SMTP         SMTP                   `toml:"smtp"`
 	Destinations map[string]Destination `toml:"destinations"`
 }
@@ -183,6 +187,7 @@ func (c *Config) readVariables() error {
 	for name, field := range map[string]interface{ Set(string) error }{
 		"USHER_SIZE": &c.Size, "USHER_MAX_TURNS": &c.MaxTurns, "USHER_MAX_CALLS": &c.MaxCalls,
 		"USHER_MAX_TIME": &c.MaxTime, "USHER_MAX_TOKENS": &c.MaxTokens, "USHER_MAX_COST": &c.MaxCost,
+		"USHER_FIREWALL": &c.Firewall,
 	} {
 		if value := strings.TrimSpace(os.Getenv(name)); value != "" {
 			if err := field.Set(value); err != nil {

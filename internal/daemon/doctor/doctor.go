@@ -46,6 +46,7 @@ func Run(ctx context.Context) []Check {
 		{"bubblewrap", e.bubblewrap},
 		{"sandbox", e.sandbox},
 		{"caps", e.caps},
+		{"firewall", e.firewall},
 		{"bash", e.bash},
 		{"dbus-daemon", e.dbusDaemon},
 		{"xkb-data", e.keyboardData},

@@ -7,20 +7,15 @@ import (
 	"os/user"
 	"strconv"
 	"syscall"
-)
 
-// Seats of a root daemon get their UIDs from the range that systemd leaves
-// unused, above those of users, containers and subordinate ids.
-const (
-	firstUID = 1_879_048_192
-	uidCount = 268_000_000
+	"usher/internal/firewall"
 )
 
 // NewUID returns a number that is free as a user and as a group. It is drawn at
 // random, so that two state folders side by side need not know of each other.
 func NewUID(taken func(uid int) bool) int {
 	for {
-		if uid := firstUID + rand.IntN(uidCount); !taken(uid) && !hasAccount(uid) {
+		if uid := firewall.FirstUID + rand.IntN(firewall.LastUID-firewall.FirstUID+1); !taken(uid) && !hasAccount(uid) {
 			return uid
 		}
 	}
@@ -41,7 +36,7 @@ func (s Store) CheckIdentity(r Record) error {
 		return fmt.Errorf("seat %s was made by a daemon of another user; start Usher as that user, or make a new seat", r.Spec.Name)
 	case !isRoot:
 		want = os.Geteuid()
-	case r.UID < firstUID || hasAccount(r.UID):
+	case r.UID < firewall.FirstUID || r.UID > firewall.LastUID || hasAccount(r.UID):
 		return fmt.Errorf("the UID %d of seat %s is not its own; copy its files out, and make a new seat", r.UID, r.Spec.Name)
 	}
 	for _, dir := range []string{s.Workspace(r.ID), s.Home(r.ID)} {

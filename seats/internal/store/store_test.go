@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"usher/internal/firewall"
 	"usher/protocols"
 )
 
@@ -74,7 +75,7 @@ func TestASeatDoesNotStartUnderAnotherIdentity(t *testing.T) {
 	if err := s.Create(r); err != nil || s.CheckIdentity(r) != nil {
 		t.Fatal(err, s.CheckIdentity(r))
 	}
-	for _, uid := range []int{0, 1, firstUID - 1, r.UID + 1} {
+	for _, uid := range []int{0, 1, firewall.FirstUID - 1, r.UID + 1} {
 		if other := (Record{ID: r.ID, UID: uid}); uid != r.UID && s.CheckIdentity(other) == nil {
 			t.Errorf("UID %d passed", uid)
 		}
