@@ -45,6 +45,14 @@ func (s *server) routes() map[string]http.HandlerFunc {
 			_, err := s.daemon.Decide(r.Context(), r.PathValue("id"), decision)
 			return err
 		}),
+		"POST /api/inbox/{id}/resend": command(func(r *http.Request, word protocols.Redelivery) error {
+			_, err := s.daemon.Resend(r.Context(), r.PathValue("id"), word)
+			return err
+		}),
+		"POST /api/inbox/{id}/drop": command(func(r *http.Request, word protocols.Redelivery) error {
+			_, err := s.daemon.Drop(r.Context(), r.PathValue("id"), word)
+			return err
+		}),
 	}
 }
 

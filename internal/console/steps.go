@@ -44,6 +44,8 @@ type body struct {
 		Exit                  *int
 		Windows               []protocols.Window
 	}
+	Result protocols.Result
+
 	Event, Via, Note, Text, Task, Status, Answer, Reason string
 }
 
@@ -75,6 +77,10 @@ func stepOf(e protocols.LedgerEntry) *step {
 		s.Words = "Said " + quote(b.Text)
 	case "inbox":
 		s.Words, s.Detail = describeDecision(b), b.Text
+		if state := b.Result.State; e.Actor == "usher" && state != "" {
+			s.Label, s.Words = "usher", cmp.Or(b.Result.Text, "Carried the request out")
+			s.Outcome, s.Failed = string(state), state != protocols.ResultDone
+		}
 	case "run":
 		s.Label, s.Words = "task", b.Task
 	case "end":
@@ -110,6 +116,9 @@ func describeHold(b body) string {
 }
 
 func describeDecision(b body) string {
+	if b.Result.State == protocols.ResultDropped {
+		return "Dropped the message"
+	}
 	verb := map[string]string{"denied": "Denied the request", "approved": "Approved the request"}[b.Status]
 	return withWords(cmp.Or(verb, "Answered the request"), b.Answer)
 }

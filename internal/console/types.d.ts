@@ -17,6 +17,10 @@ interface InboxItem {
   for: string;
   text: string;
   hosts?: string[];
+  details?: {
+    message?: { destination: string; via: string; from?: string; to: string; subject?: string };
+  };
+  result?: { state: string; text?: string };
   created: string;
   hash: string;
 }

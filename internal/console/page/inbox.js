@@ -1,16 +1,10 @@
 // What agents have asked of a person.
 import { command, path } from "./api.js";
-import { button, clock, el, Rows } from "./dom.js";
+import { button, el, Rows } from "./dom.js";
 import { exposure, textForm } from "./forms.js";
+import { messageCard } from "./message.js";
+import { card, decide } from "./request.js";
 import { seatNamed, state } from "./state.js";
-
-/** @type {(item: InboxItem, status: string, answer: string) => Promise<boolean>} */
-const decide = (item, status, answer) => command(path`inbox/${item.id}`, { status, answer, hash: item.hash });
-
-/** @type {(item: InboxItem, ...controls: HTMLElement[]) => HTMLElement} */
-const card = (item, ...controls) => el("li", { class: "request stack" },
-  el("p", { class: "quiet" }, el("a", { href: path`#seat=${item.seat}` }, item.seat), ` asks for ${item.for} · ${clock(item.created)}`),
-  el("p", { class: "reason" }, item.text), ...controls);
 
 /** @param {InboxItem} item */
 function hostCard(item) {
@@ -22,8 +16,7 @@ function hostCard(item) {
 }
 
 /** @param {InboxItem} item */
-function requestCard(item) {
-  if (item.hosts) return hostCard(item);
+function helpCard(item) {
   const { form, input } = textForm({ label: "Your answer", action: "Answer", primary: true }, (text) => decide(item, "done", text));
   const take = button("Take the seat", async () => {
     if (await command(path`seats/${item.seat}/take`)) location.hash = path`seat=${item.seat}`;
@@ -33,10 +26,19 @@ function requestCard(item) {
   return { element, update: () => (take.hidden = Boolean(seatNamed(item.seat)?.held)) };
 }
 
+/**
+ * The card of each kind of request.
+ * @type {Record<string, (item: InboxItem) => {element: HTMLElement, update(item: InboxItem): void}>}
+ */
+const kinds = {
+  host: hostCard,
+  message: messageCard,
+};
+
 /** @returns {View} */
 export function inboxView() {
-  const cards = new Rows(el("ul"), (/** @type {InboxItem} */ item) => item.id, requestCard);
-  const none = el("p", { class: "quiet inset" }, "Nothing needs you. When an agent asks for help, it shows here.");
+  const cards = new Rows(el("ul"), (/** @type {InboxItem} */ item) => item.id, (item) => (kinds[item.for] ?? helpCard)(item));
+  const none = el("p", { class: "quiet inset" }, "Nothing needs you. When an agent asks for something, it shows here.");
   const element = el("section", { class: "card inbox" }, el("h2", {}, "Inbox"), cards.parent, none);
   return {
     element,

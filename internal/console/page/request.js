@@ -1,0 +1,36 @@
+// The parts of a request's card.
+import { command, path } from "./api.js";
+import { clock, el } from "./dom.js";
+
+/** @type {(item: InboxItem, status: string, answer: string) => Promise<boolean>} */
+export const decide = (item, status, answer) => command(path`inbox/${item.id}`, { status, answer, hash: item.hash });
+
+/** What moves other text or has no shape, but for line breaks and tabs. */
+const unseen = /((?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}])/u;
+
+/**
+ * Text with each unseen character spelled out, as U+202E.
+ * @param {string} text
+ */
+export function visible(text) {
+  const spell = (/** @type {string} */ char) => `U+${(char.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0")}`;
+  return text.split(unseen).map((part, i) => (i % 2 ? el("mark", { class: "unseen" }, spell(part)) : part));
+}
+
+/**
+ * Labels and their values. One with no value is left out.
+ * @param {[label: string, value?: string][]} pairs
+ */
+export function facts(...pairs) {
+  return el("dl", { class: "facts" }, ...pairs.flatMap(([label, value]) => (value ? [el("dt", {}, label), el("dd", {}, ...visible(value))] : [])));
+}
+
+/** @type {(item: InboxItem, ...parts: HTMLElement[]) => HTMLElement} */
+export const bareCard = (item, ...parts) => el("li", { class: "request stack" },
+  el("p", { class: "quiet" }, el("a", { href: path`#seat=${item.seat}` }, item.seat), ` asks for ${item.for} · ${clock(item.created)}`), ...parts);
+
+/**
+ * A card that starts with the agent's words.
+ * @type {(item: InboxItem, ...controls: HTMLElement[]) => HTMLElement}
+ */
+export const card = (item, ...controls) => bareCard(item, el("p", { class: "reason" }, ...visible(item.text)), ...controls);
