@@ -148,8 +148,8 @@ func (r *run) ask(ctx context.Context, call model.Call, id string) (client.Resul
 	if item == "" {
 		return result, err
 	}
-	if request.For == "host" {
-		r.progress.waitingForHosts(item)
+	if request.For != "help" && request.For != "" {
+		r.progress.waitingForApproval(item)
 	} else {
 		r.progress.waiting(item, r.request.Seat)
 	}

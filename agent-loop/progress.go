@@ -71,7 +71,7 @@ func (p *progress) waiting(item, seat string) {
 	p.line(fmt.Sprintf("or do it yourself: usher watch %s, usher take %[1]s, and then usher release %[1]s", seat), questionWidth)
 }
 
-func (p *progress) waitingForHosts(item string) {
+func (p *progress) waitingForApproval(item string) {
 	p.line(fmt.Sprintf("waiting for you; in another terminal: usher inbox show %s, and then usher inbox approve %[1]s or usher inbox deny %[1]s", item), questionWidth)
 }
 
@@ -122,6 +122,9 @@ func (p *progress) call(call model.Call) {
 		request := parse[protocols.AskRequest](call.Args)
 		if request.Hosts != "" {
 			request.Text = "for " + string(request.Hosts) + ": " + request.Text
+		}
+		if request.To != "" {
+			request.Text = "to send to " + request.To + ": " + cmp.Or(request.Subject, request.Text)
 		}
 		p.line("ask "+cmp.Or(request.Text, request.ID), questionWidth)
 	default:
@@ -175,7 +178,8 @@ func (p *progress) result(tool string, result client.Result, took time.Duration)
 	case tool == "sh":
 		outcome = fmt.Sprintf("exit %d", parse[protocols.ShReply](result.JSON).Exit)
 	case tool == "ask":
-		outcome = string(parse[protocols.AskReply](result.JSON).Status)
+		reply := parse[protocols.AskReply](result.JSON)
+		outcome = strings.TrimSuffix(fmt.Sprintf("%s, %s", reply.Status, reply.Result.State), ", ")
 	default:
 		outcome = count(strings.Count(strings.TrimSpace(result.Text), "\n")+1, "line")
 	}

@@ -10,6 +10,9 @@ type AskRequest struct {
 	// Hosts are what a request for "host" wants to reach.
 	Hosts Hosts  `json:"hosts,omitempty"`
 	ID    string `json:"id,omitempty"`
+	// To and Subject are those of a "message". To names a destination.
+	To      string `json:"to,omitempty"`
+	Subject string `json:"subject,omitempty"`
 	// WaitS is how long to wait for a decision, in seconds.
 	WaitS float64 `json:"wait_s,omitempty"`
 }
@@ -57,7 +60,9 @@ type InboxItem struct {
 
 // Details has a field for each kind of request that Usher carries out once it
 // is approved. At most one is set.
-type Details struct{}
+type Details struct {
+	Message Outgoing `json:"message,omitzero"`
+}
 
 // Result is what has come of carrying out an approved request.
 type Result struct {

@@ -33,8 +33,9 @@ type askKind struct {
 }
 
 var askKinds = map[string]askKind{
-	"help": {nil, needsText, asking.person},
-	"host": {[]string{"hosts"}, hostRequest, asking.person},
+	"help":    {nil, needsText, asking.person},
+	"host":    {[]string{"hosts"}, hostRequest, asking.person},
+	"message": {[]string{"to", "subject"}, messageRequest, asking.message},
 }
 
 // Ask makes a request, or asks after an earlier one. It never waits for another call.
@@ -137,6 +138,7 @@ func statusText(item inbox.Item) string {
 	} else if item.Hosts != "" && item.Status == protocols.StatusDone {
 		text += " No host was allowed."
 	}
+	text += messageAdvice(item)
 	if item.Answer != "" {
 		text += " The answer: " + item.Answer
 	}
@@ -152,6 +154,9 @@ func (s *Seat) inboxText(_ context.Context, query string) (string, error) {
 		line := fmt.Sprintf("- %s %s [%s]: %s", item.ID, item.For, item.Status, outline.Quote(fmt.Sprintf("%.200s", item.Text)))
 		if item.Hosts != "" {
 			line += ", for " + string(item.Hosts)
+		}
+		if item.Result.State != "" {
+			line += ", carrying it out: " + string(item.Result.State)
 		}
 		if item.Answer != "" {
 			line += ", answered " + outline.Quote(fmt.Sprintf("%.1000s", item.Answer))

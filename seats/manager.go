@@ -35,6 +35,8 @@ type Options struct {
 	Ledger *ledger.Ledger
 	Inbox  *inbox.Inbox
 	Log    *slog.Logger
+	// Address returns the envelope of a message that an owner's agent asks to send.
+	Address func(owner int, to, subject string) (protocols.Outgoing, error)
 	// Firewall is nil where it is turned off.
 	Firewall *firewall.Wall
 }

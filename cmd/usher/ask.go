@@ -17,6 +17,7 @@ func askCommand(a *app) *cobra.Command {
 		Long:    "Put a request in the inbox, or ask after an earlier one. `usher inbox` answers it.",
 		Example: `  usher ask a "Which account should I use?"
   usher ask a host 'example.com,*.example.org'
+  usher ask a message "The build is green." --to team --subject Build
   usher ask a --id q1 --wait 5m`,
 		Args:                  needs("SEAT", "[KIND]", "[TEXT]"),
 		DisableFlagsInUseLine: true,
@@ -33,6 +34,8 @@ func askCommand(a *app) *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&request.ID, "id", "", "ask after the request `ID`")
+	command.Flags().StringVar(&request.To, "to", "", "the `DESTINATION` of a message, as the configuration names it")
+	command.Flags().StringVar(&request.Subject, "subject", "", "the `SUBJECT` of a message")
 	command.Flags().Var((*seconds)(&request.WaitS), "wait", "wait this long for a decision")
 	return command
 }

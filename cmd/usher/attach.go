@@ -136,10 +136,10 @@ func (f *follower) showHold(seats []protocols.Seat) {
 
 func (f *follower) showRequests(items []protocols.InboxItem) {
 	for _, item := range items {
-		if item.Run == f.run.ID && !f.asked[item.ID] {
+		if item.Run == f.run.ID && item.Status == protocols.StatusPending && !f.asked[item.ID] {
 			f.asked[item.ID] = true
 			f.note("%s", indent("     ", strings.Join([]string{
-				fmt.Sprintf("The agent waits for %s:", item.For), indent("  | ", item.Text), replyHint(item),
+				fmt.Sprintf("The agent waits for %s:", item.For), itemBody(item), replyHint(item),
 			}, "\n")))
 		}
 	}

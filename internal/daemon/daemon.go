@@ -98,7 +98,7 @@ func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err err
 	notifier := startNotifier(s.log, configuredNotify, notifyTimeout)
 	defer notifier.close()
 	s.inbox.Added = notifier.add
-	if s.seats, err = seats.Open(seats.Options{Firewall: o.Firewall, Home: string(o.Folder), Ledger: s.ledger, Inbox: s.inbox, Log: s.log}); err != nil {
+	if s.seats, err = seats.Open(seats.Options{Firewall: o.Firewall, Home: string(o.Folder), Ledger: s.ledger, Inbox: s.inbox, Address: addressMessage, Log: s.log}); err != nil {
 		return fmt.Errorf("cannot load the seats: %w", err)
 	}
 	defer s.seats.Close()

@@ -70,6 +70,8 @@ var routes = []route{
 	{"GET /v1/inbox", watch, []string{"seat", "all"}, (*server).listInbox},
 	{"GET /v1/inbox/{id}", watch, nil, (*server).showItem},
 	{"POST /v1/inbox/{id}", approve, nil, (*server).decideItem},
+	{"POST /v1/inbox/{id}/resend", approve, nil, resendMessage},
+	{"POST /v1/inbox/{id}/drop", approve, nil, dropMessage},
 
 	{"GET /v1/ledger", watch, []string{"seat", "run", "after", "last", "first", "since", "until", "without"}, (*server).tailLedger},
 	{"GET /v1/ledger/verify", watch, []string{"head"}, (*server).verifyLedger},

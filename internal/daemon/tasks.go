@@ -12,7 +12,9 @@ import (
 
 // carriers carry out approved items, by what those ask for. The context ends
 // when the daemon stops, which then waits for them.
-var carriers = map[string]func(*server, context.Context, inbox.Item) protocols.Result{}
+var carriers = map[string]func(*server, context.Context, inbox.Item) protocols.Result{
+	"message": (*server).sendMessage,
+}
 
 // tasks are the approved items that are being carried out.
 type tasks struct {

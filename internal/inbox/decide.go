@@ -55,9 +55,13 @@ func checkDecision(item Item, d protocols.Decision) error {
 	case d.Status == protocols.StatusApproved && d.Hash == "":
 		return protocols.Errorf(protocols.BadRequest, "an approval needs the hash of what was shown; `usher inbox show %s` has it", item.ID)
 	case d.Hash != "" && d.Hash != item.Hash:
-		return protocols.Errorf(protocols.Denied, "that hash is not the one of %s; read the request again with `usher inbox show %[1]s`", item.ID)
+		return wrongHash(item.ID)
 	}
 	return nil
+}
+
+func wrongHash(id string) error {
+	return protocols.Errorf(protocols.Denied, "that hash is not the one of %s; read the request again with `usher inbox show %[1]s`", id)
 }
 
 // Withdraw denies the pending items of a seat that was removed.

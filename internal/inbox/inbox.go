@@ -45,7 +45,7 @@ func Open(path string) (*Inbox, error) {
 		return nil, err
 	}
 	// Nobody knows how far the last daemon came with these.
-	if _, err := db.Exec("UPDATE items SET result = 'uncertain', result_text = 'The daemon ended meanwhile.' WHERE result = 'running'"); err != nil {
+	if _, err := db.Exec("UPDATE items SET result = 'uncertain', result_text = 'The daemon ended meanwhile, so it may or may not have happened.' WHERE result = 'running'"); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return &Inbox{db: db}, nil
@@ -107,15 +107,15 @@ type Filter struct {
 	Owner int
 	// SeatID is "" for all of the owner's seats.
 	SeatID string
-	// Pending leaves out what has been decided.
+	// Pending leaves out what has been decided, but for messages that are neither sent nor dropped.
 	Pending bool
 }
 
 // List returns items, oldest first. Of more than 1,000 it keeps the pending ones, and then the newest.
 func (b *Inbox) List(f Filter) ([]Item, error) {
 	rows, err := b.db.Query(`SELECT `+columns+` FROM items WHERE id IN (SELECT id FROM items
-		WHERE owner = ?1 AND (?2 = '' OR seat_id = ?2) AND (NOT ?3 OR status = 'pending')
-		ORDER BY status = 'pending' DESC, id DESC LIMIT ?4) ORDER BY id`, f.Owner, f.SeatID, f.Pending, maxList)
+		WHERE owner = ?1 AND (?2 = '' OR seat_id = ?2) AND (NOT ?3 OR `+waits+`)
+		ORDER BY `+waits+` DESC, id DESC LIMIT ?4) ORDER BY id`, f.Owner, f.SeatID, f.Pending, maxList)
 	if err != nil {
 		return nil, fmt.Errorf("reading the inbox: %w", err)
 	}

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"usher/protocols"
+)
+
+// itemLook is how a request with details is shown.
+type itemLook struct {
+	// gist comes before its text in a list.
+	gist string
+	// facts are pairs of a label and a value, which is never cut short.
+	facts [][2]string
+	// deed is what an approval does, as in "sends it".
+	deed string
+}
+
+// itemLooks has a look for each kind of request with details.
+var itemLooks = map[string]func(protocols.InboxItem) itemLook{
+	"message": messageLook,
+}
+
+func lookOf(item protocols.InboxItem) itemLook {
+	if look := itemLooks[item.For]; look != nil {
+		return look(item)
+	}
+	return itemLook{}
+}
+
+func messageLook(item protocols.InboxItem) itemLook {
+	m := item.Details.Message
+	look := itemLook{gist: "to " + m.Destination, deed: "sends it"}
+	if m.Subject != "" {
+		look.gist += ": " + m.Subject
+	}
+	look.facts = [][2]string{{"Via", fmt.Sprintf("%s, to the destination %s", m.Via, m.Destination)}, {"From", m.From}, {"To", m.To}, {"Subject", m.Subject}}
+	return look
+}
+
+func describeItem(item protocols.InboxItem) string {
+	text := fmt.Sprintf("%s: the seat %s asks for %s\n\n%s\n\n", item.ID, item.Seat, item.For, itemBody(item))
+	rows := [][]string{{"Status", string(item.Status)}, {"Asked", localTime(item.Created)}}
+	for _, host := range item.Hosts.List() {
+		rows = append(rows, []string{"Host", host})
+	}
+	if item.Run != "" {
+		rows = append(rows, []string{"Run", item.Run})
+	}
+	text += table(append(rows, []string{"Hash", item.Hash}))
+	if item.Answer != "" {
+		text += "\nYour answer:\n" + indent("  | ", item.Answer) + "\n"
+	}
+	if item.Result.State != "" {
+		text += "\n" + resultLine(item) + "\n"
+	}
+	return text
+}
+
+// itemBody is all that an approval is of.
+func itemBody(item protocols.InboxItem) string {
+	var facts strings.Builder
+	for _, fact := range lookOf(item).facts {
+		if fact[1] != "" {
+			fmt.Fprintf(&facts, "  %-9s %s\n", fact[0], strings.ReplaceAll(visible(fact[1]), "\n", `\n`))
+		}
+	}
+	return facts.String() + indent("  | ", visible(item.Text))
+}
+
+func resultLine(item protocols.InboxItem) string {
+	return strings.TrimSpace(fmt.Sprintf("Result: %s. %s", item.Result.State, item.Result.Text))
+}
+
+// visible is safe, and also spells out what has no shape, as that can carry words unseen.
+func visible(text string) string {
+	var out strings.Builder
+	for _, r := range safe(text) {
+		switch {
+		case !unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point):
+			out.WriteRune(r)
+		case r > 0xffff:
+			fmt.Fprintf(&out, `\U%08x`, r)
+		default:
+			fmt.Fprintf(&out, `\u%04x`, r)
+		}
+	}
+	return out.String()
+}
+
+// standing is an item's status, or what has come of its approval.
+func standing(item protocols.InboxItem) string {
+	return cmp.Or(string(item.Result.State), string(item.Status))
+}
+
+const gistWidth = 80
+
+// gist names all of a request's hosts or none, as an approval allows those that were cut off too.
+func gist(item protocols.InboxItem) string {
+	if len(item.Hosts+": …") > gistWidth {
+		return fmt.Sprintf("%s; read `usher inbox show %s` first: %s", count(len(item.Hosts.List()), "host"), item.ID, item.Text)
+	}
+	if first := cmp.Or(string(item.Hosts), lookOf(item).gist); first != "" {
+		return first + ": " + item.Text
+	}
+	return item.Text
+}
+
+func wentWrong(item protocols.InboxItem) bool {
+	return item.Result.State == protocols.ResultFailed || item.Result.State == protocols.ResultUncertain
+}
+
+func undelivered(item protocols.InboxItem) bool { return item.For == "message" && wentWrong(item) }
+
+// replyHint names the ways to settle a request, if it needs that.
+func replyHint(item protocols.InboxItem) string {
+	switch deed := lookOf(item).deed; {
+	case undelivered(item):
+		return fmt.Sprintf("`usher inbox resend %s` sends it again; `usher inbox drop %[1]s` gives it up.", item.ID)
+	case item.Status != protocols.StatusPending:
+		return ""
+	case deed != "":
+		return fmt.Sprintf("`usher inbox approve %s` %s; `usher inbox deny %[1]s` does not.", item.ID, deed)
+	case item.Hosts != "":
+		return fmt.Sprintf("`usher inbox approve %s` lets the seat reach %s for as long as it lasts; `usher inbox deny %[1]s` does not.", item.ID, item.Hosts)
+	}
+	return fmt.Sprintf("Reply with `usher inbox answer %s TEXT`, or approve or deny it.\n"+
+		"Or do it yourself: `usher watch %s`, `usher take %[2]s`, and then `usher release %[2]s`.", item.ID, item.Seat)
+}
+
+func (a *app) reportItem(item protocols.InboxItem) {
+	a.report(item, strings.TrimRight(describeItem(item)+"\n"+replyHint(item), "\n"))
+}
