@@ -67,6 +67,7 @@ func (f *fixture) run() (Summary, error) {
 		})
 	}
 	route("GET /v1/seats/a", func(*http.Request, []byte) any { return protocols.Seat{Windows: f.windows, Size: [2]int{1280, 800}} })
+	route("GET /v1/seats/a/context", func(*http.Request, []byte) any { return protocols.RunContext{} })
 	route("POST /v1/seats/a/{tool}", f.serveTool)
 	route("GET /v1/ledger", func(*http.Request, []byte) any { return []protocols.LedgerEntry{} })
 	routes.HandleFunc("POST /v1/runs", func(w http.ResponseWriter, r *http.Request) {

@@ -64,12 +64,13 @@ func (r *run) converse(ctx context.Context) error {
 	return err
 }
 
-// opening is the task and what was done of it, with the screen if that tells anything.
+// opening is the task, the seat's past and what was done of the task, with the screen if that tells anything.
 func (r *run) opening(ctx context.Context, hasWindows bool) (model.Message, error) {
 	message := model.Message{Text: r.request.Task}
 	if r.request.Correction != "" {
 		message.Text += "\n\n" + correctedNow + r.request.Correction
 	}
+	message.Text += r.past(ctx)
 	if r.request.Resumes != "" {
 		room := min(r.view.room()/2, retoldTokens)
 		earlier, err := recall(ctx, r.daemon, r.request.Resumes, room)

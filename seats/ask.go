@@ -33,9 +33,10 @@ type askKind struct {
 }
 
 var askKinds = map[string]askKind{
-	"help":    {nil, needsText, asking.person},
-	"host":    {[]string{"hosts"}, hostRequest, asking.person},
-	"message": {[]string{"to", "subject"}, messageRequest, asking.message},
+	"help":     {nil, needsText, asking.person},
+	"host":     {[]string{"hosts"}, hostRequest, asking.person},
+	"remember": {nil, noteRequest, asking.remember},
+	"message":  {[]string{"to", "subject"}, messageRequest, asking.message},
 }
 
 // Ask makes a request, or asks after an earlier one. It never waits for another call.

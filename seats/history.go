@@ -116,7 +116,7 @@ func (s *Seat) beginFileWork(ctx context.Context) (_ context.Context, end func()
 	}
 }
 
-// Fork makes a seat with this one's settings, and the files of one of its commits.
+// Fork makes a seat with this one's settings and notes, and the files of one of its commits.
 func (s *Seat) Fork(ctx context.Context, c Caller, r protocols.ForkRequest) (done protocols.Checkout, err error) {
 	at, err := readHistory(ctx, s, func() (int64, error) { return s.history.Find(r.At) })
 	if err != nil {
@@ -152,6 +152,9 @@ func (s *Seat) fillFrom(ctx context.Context, c Caller, source *Seat, at string) 
 	defer end()
 	seq, err := s.manager.recordSeq(ctx, s.personEntry(c, ledger.KindHistory, map[string]any{"event": "fork", "seat": s.name, "from": source.name, "to": at}))
 	if err != nil {
+		return done, err
+	}
+	if err := s.manager.memory.Copy(source.shelf(), s.shelf()); err != nil {
 		return done, err
 	}
 	return source.history.Fork(at, s.history, seq)

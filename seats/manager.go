@@ -10,6 +10,7 @@ package seats
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -23,6 +24,7 @@ import (
 	"usher/internal/firewall"
 	"usher/internal/inbox"
 	"usher/internal/ledger"
+	"usher/internal/memory"
 	"usher/internal/suggest"
 	"usher/protocols"
 	"usher/seats/internal/caps"
@@ -53,6 +55,7 @@ type Caller struct {
 type Manager struct {
 	options Options
 	store   store.Store
+	memory  *memory.Memory
 	machine caps.Machine
 	changed bell.Bell
 
@@ -82,6 +85,9 @@ func Open(o Options) (*Manager, error) {
 	if err != nil {
 		return nil, fmt.Errorf("load the seats: %w", err)
 	}
+	if m.memory, err = memory.Open(filepath.Join(o.Home, "memory.db")); err != nil {
+		return nil, err
+	}
 	for _, r := range records {
 		if key := (seatKey{r.Owner, r.Spec.Name}); r.Removed {
 			m.kept[key] = r
@@ -106,6 +112,9 @@ func (m *Manager) Close() {
 		wg.Go(s.close)
 	}
 	wg.Wait()
+	if err := m.memory.Close(); err != nil {
+		m.options.Log.Error("close the notes", "error", err)
+	}
 	cgroup.Sweep() // a crashed daemon's may not have been empty yet at our start
 }
 
@@ -203,7 +212,7 @@ func (m *Manager) usesUID(uid int) bool {
 	return slices.ContainsFunc(m.all(), func(s *Seat) bool { return s.uid == uid })
 }
 
-// Remove ends a seat. Its files are kept for the next of that name, unless purged.
+// Remove ends a seat. Its files and notes are kept for the next of that name, unless purged.
 func (m *Manager) Remove(ctx context.Context, c Caller, name string, purge bool) error {
 	m.changing.Lock()
 	defer m.changing.Unlock()
@@ -233,6 +242,9 @@ func (m *Manager) Remove(ctx context.Context, c Caller, name string, purge bool)
 	}
 	if !purge {
 		return m.store.Save(r)
+	}
+	if err := m.memory.Purge(memory.Shelf{Owner: c.UID, Seat: name}); err != nil {
+		return errors.Join(fmt.Errorf("delete the seat's notes: %w", err), m.store.Save(r))
 	}
 	delete(m.kept, key)
 	return m.store.Purge(r.ID)

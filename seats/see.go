@@ -17,8 +17,9 @@ import (
 
 // topics are the values of "what", beside the screen. Each answers a query with text.
 var topics = map[string]func(s *Seat, ctx context.Context, query string) (string, error){
-	"log":   func(s *Seat, _ context.Context, query string) (string, error) { return s.logText(query), nil },
-	"inbox": (*Seat).inboxText,
+	"log":    func(s *Seat, _ context.Context, query string) (string, error) { return s.logText(query), nil },
+	"inbox":  (*Seat).inboxText,
+	"memory": (*Seat).memoryText,
 }
 
 // See reads the seat's screen, or another topic. It never waits for another call.
@@ -63,7 +64,7 @@ func (s *Seat) checkLook(r protocols.SeeRequest) (l look, err error) {
 	size := s.currentRecord().Spec.Size
 	l = look{SeeRequest: r, region: geom.XYWH(0, 0, size[0], size[1])}
 	if r.Query != "" {
-		return l, badRequest(`"query" is for the log and the inbox; search the screen with "find"`)
+		return l, badRequest(`"query" is for the other values of "what"; search the screen with "find"`)
 	}
 	if r.Find != "" {
 		if l.target, err = outline.ParseTarget(r.Find); err != nil {

@@ -50,6 +50,11 @@ var routes = []route{
 	{"POST /v1/seats/{seat}/history/discard", approve, nil, checkout("discard")},
 	{"POST /v1/seats/{seat}/fork", approve, nil, (*server).forkSeat},
 
+	{"GET /v1/seats/{seat}/memory", watch, []string{"query", "after", "limit"}, (*server).readNotes},
+	{"POST /v1/seats/{seat}/memory", approve, nil, (*server).addNotes},
+	{"POST /v1/seats/{seat}/memory/remove", approve, nil, (*server).removeNotes},
+	{"GET /v1/seats/{seat}/context", drive, []string{"run", "tokens"}, (*server).runContext},
+
 	{"POST /v1/watch", approve, nil, (*server).openConsole},
 	{"DELETE /v1/watch", approve, nil, (*server).closeConsole},
 	{"POST /v1/seats/{seat}/watch", approve, nil, (*server).watchSeat},

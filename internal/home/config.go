@@ -32,6 +32,9 @@ type Config struct {
 	MaxTokens Count    `toml:"max_tokens"`
 	MaxCost   Dollars  `toml:"max_cost"`
 
+	// MemoryTokens bounds what a new run is told of its seat's past, and 0 leaves that out.
+	MemoryTokens *int `toml:"memory_tokens"`
+
 	Models map[string]Model `toml:"models"`
 	// ModelNames has the keys of Models, in the file's order.
 	ModelNames []string `toml:"-"`
@@ -92,6 +95,9 @@ func parseConfig(text string) (Config, error) {
 	}
 	if err := cmp.Or(checkKeys(meta), config.checkModels(meta), config.checkMessages()); err != nil {
 		return Config{}, err
+	}
+	if n := config.MemoryTokens; n != nil && *n < 0 {
+		return Config{}, fmt.Errorf("memory_tokens must be 0 or more, not %d", *n)
 	}
 	if len(config.Notify) > 0 && config.Notify[0] == "" {
 		return Config{}, errors.New(`notify starts with a program, as in ["notify-send", "Usher"]`)

@@ -21,6 +21,7 @@ const (
 	KindFiles   = "files"   // files went into or out of a seat
 	KindHistory = "history" // a person changed the files through their history
 	KindInbox   = "inbox"   // a person decided a request
+	KindMemory  = "memory"  // a person added or removed notes
 	KindNet     = "net"     // a seat connected to a host, or could not
 	KindHold    = "hold"    // a person took a seat, or handed it back
 	KindSay     = "say"     // a person's word to an agent

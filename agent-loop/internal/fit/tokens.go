@@ -7,38 +7,12 @@ package fit
 
 import (
 	"sort"
-	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"usher/internal/tokens"
 )
 
-// Tokens estimates how many tokens a text has, for no tokenizer in particular.
-// It errs on the high side, since an overflow costs more than a line left out.
-func Tokens(text string) int {
-	const lettersInToken = 5
-	tokens, letters, last := 0, 0, '\n'
-	for _, r := range text {
-		switch {
-		case r >= utf8.RuneSelf:
-			tokens += (utf8.RuneLen(r) + 1) / 2
-		case unicode.IsLetter(r):
-			if !unicode.IsLetter(last) || letters == lettersInToken || unicode.IsUpper(r) && unicode.IsLower(last) {
-				tokens, letters = tokens+1, 0
-			}
-			letters++
-		case r == ' ': // it joins the next token, but for an indent
-			if last == '\n' {
-				tokens++
-			}
-		case unicode.IsDigit(r) && last == ' ':
-			tokens += 2
-		default:
-			tokens++
-		}
-		last = r
-	}
-	return tokens + strings.Count(text, "        ")
-}
+// Tokens estimates how many tokens a text has, on the high side.
+func Tokens(text string) int { return tokens.Estimate(text) }
 
 // clip returns a line's start and end, within so many tokens.
 func clip(line string, tokens int) string {
