@@ -42,6 +42,7 @@ var floors = map[string]int{
 	"internal/knock":   0,
 	"internal/suggest": 0,
 	"internal/rfbtest": 0,
+	"internal/vector":  0,
 }
 
 // serviceFloor is that of every other folder in internal/.
