@@ -11,16 +11,15 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+	"sync"
 
 	"usher/internal/geom"
+	"usher/internal/vector"
 )
 
 const (
 	// BytesPerPixel is the size of a pixel.
 	BytesPerPixel = 4
-
-	alpha    = 0xff000000
-	twoAlpha = alpha<<32 | alpha
 
 	// chunk is how many bytes of a row are compared at a time.
 	chunk = 16 * BytesPerPixel
@@ -69,30 +68,24 @@ func (m *Image) row(y, from, to int) []byte {
 	return m.pix[(start+from)*BytesPerPixel : (start+to)*BytesPerPixel]
 }
 
+var rows = sync.Pool{New: func() any { return new([]byte) }}
+
 // Update copies r from a buffer of m's size, and adds what differed to changed.
 func (m *Image) Update(src Buffer, r geom.Rect, changed *Damage) {
 	r = r.Intersect(m.Bounds())
-	var scratch []byte
+	scratch := rows.Get().(*[]byte)
+	defer rows.Put(scratch)
 	crowded := false
 	for y := r.Min.Y; y < r.Max.Y; y++ {
 		row := src.Pix[y*src.Stride+r.Min.X*BytesPerPixel:][:r.Dx()*BytesPerPixel]
 		if src.NoAlpha {
-			scratch = append(scratch[:0], row...)
-			row = scratch
-			makeOpaque(row)
+			*scratch = slices.Grow((*scratch)[:0], len(row))[:len(row)]
+			vector.Solid(*scratch, row)
+			row = *scratch
 		}
 		// Keeping more changes apart than there is room for would cost more than the copy.
 		crowded = crowded || len(*changed) == maxDamageRects
 		m.updateRow(r.Min.X, y, row, changed, crowded)
-	}
-}
-
-func makeOpaque(row []byte) {
-	for ; len(row) >= 8; row = row[8:] {
-		le.PutUint64(row, le.Uint64(row)|twoAlpha)
-	}
-	if len(row) > 0 {
-		row[3] = 0xff
 	}
 }
 
@@ -141,16 +134,11 @@ func (m *Image) opaqueRun(y int) (from, to int) {
 func longestRun(row []byte) run {
 	best := run{known: true}
 	for at := 0; at < len(row); at += BytesPerPixel {
+		if row[at+3] != 0xff {
+			continue
+		}
 		from := at
-		for ; at+32 <= len(row); at += 32 {
-			p := row[at : at+32]
-			if le.Uint64(p)&le.Uint64(p[8:])&le.Uint64(p[16:])&le.Uint64(p[24:])&twoAlpha != twoAlpha {
-				break
-			}
-		}
-		for at < len(row) && row[at+3] == 0xff {
-			at += BytesPerPixel
-		}
+		at += vector.Opaque(row[at:])
 		if int32((at-from)/BytesPerPixel) > best.to-best.from {
 			best.from, best.to = int32(from/BytesPerPixel), int32(at/BytesPerPixel)
 		}

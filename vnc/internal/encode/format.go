@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
+
+	"usher/internal/vector"
 )
 
 var le, be = binary.LittleEndian, binary.BigEndian
@@ -121,17 +123,13 @@ func (p *packer) row(out, row []byte) []byte {
 	to := out[len(out) : end+slack]
 	switch {
 	case p.bgr && p.size == 4:
-		for ; len(row) >= 8 && len(to) >= 8; row, to = row[8:], to[8:] {
-			le.PutUint64(to, bits.RotateLeft64(be.Uint64(row), 24))
-		}
+		vector.Swap(to, row)
 	case p.rgb:
-		for ; len(row) >= 8 && len(to) >= 8; row, to = row[8:], to[6:] {
-			two := le.Uint64(row)
-			le.PutUint64(to, two&0xffffff|two>>32<<24)
+		vector.Pack(to, row)
+	default:
+		for ; len(row) >= 4; row, to = row[4:], to[p.size:] {
+			le.PutUint32(to, p.pixel(le.Uint32(row)))
 		}
-	}
-	for ; len(row) >= 4; row, to = row[4:], to[p.size:] {
-		le.PutUint32(to, p.pixel(le.Uint32(row)))
 	}
 	return out[:end]
 }
