@@ -1,91 +1,133 @@
 // Package picture makes the screenshots that replies carry.
+//
+// A PNG is made of strips of rows, each compressed by itself. So the cores share
+// the work, and a Camera redoes only the strips that changed. Screens are mostly
+// flat colour, so unfiltered rows at the lowest level come out as small as
+// image/png's, several times sooner.
 package picture
 
 import (
 	"bytes"
 	"encoding/binary"
-	"hash/adler32"
 	"hash/crc32"
 	"image"
 	"runtime"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/flate"
+
+	"usher/internal/vector"
 )
 
-// PNG encodes an opaque image. Screens are mostly flat colour, so unfiltered
-// rows at the lowest level come out as small as image/png's, several times sooner.
-func PNG(m *image.RGBA) []byte {
-	size := m.Rect.Size()
-	pixels := deflate(m)
+const stripRows = 32
 
-	const bitDepth, trueColour = 8, 2
-	header := binary.BigEndian.AppendUint32(nil, uint32(size.X))
-	header = binary.BigEndian.AppendUint32(header, uint32(size.Y))
-	header = append(header, bitDepth, trueColour, 0, 0, 0)
+var be = binary.BigEndian
 
-	file := append(make([]byte, 0, len(pixels)+64), "\x89PNG\r\n\x1a\n"...)
-	file = appendChunk(file, "IHDR", header)
-	file = appendChunk(file, "IDAT", pixels)
-	return appendChunk(file, "IEND", nil)
-}
-
-func appendChunk(file []byte, kind string, data []byte) []byte {
-	file = binary.BigEndian.AppendUint32(file, uint32(len(data)))
-	start := len(file)
-	file = append(append(file, kind...), data...)
-	return binary.BigEndian.AppendUint32(file, crc32.ChecksumIEEE(file[start:]))
-}
-
-// strip is some rows, compressed by themselves. Flushed strips can be joined.
+// strip is a flushed piece of a deflate stream. Such pieces can be joined.
 type strip struct {
-	data   bytes.Buffer
+	data   []byte
 	length int // before compression
 	sum    uint32
 }
 
-// deflate returns the zlib stream of m's rows, from one strip for each core.
-func deflate(m *image.RGBA) []byte {
-	const minRows = 64
-	height := m.Rect.Dy()
-	strips := make([]strip, max(min(runtime.GOMAXPROCS(0), height/minRows), 1))
-	var wg sync.WaitGroup
-	for i := range strips {
-		wg.Go(func() { strips[i].fill(m, height*i/len(strips), height*(i+1)/len(strips)) })
-	}
-	wg.Wait()
+func stripsIn(r image.Rectangle) int { return (r.Dy() + stripRows - 1) / stripRows }
 
-	stream, sum := []byte{0x78, 0x01}, uint32(1)
-	for i := range strips {
-		stream, sum = append(stream, strips[i].data.Bytes()...), joinSums(sum, strips[i].sum, strips[i].length)
-	}
-	stream = append(stream, 0x03, 0x00) // an empty last block
-	return binary.BigEndian.AppendUint32(stream, sum)
+// stripOf returns the rows of r that a strip has.
+func stripOf(r image.Rectangle, i int) image.Rectangle {
+	return image.Rect(r.Min.X, r.Min.Y+i*stripRows, r.Max.X, r.Min.Y+(i+1)*stripRows).Intersect(r)
 }
 
-var compressors = sync.Pool{New: func() any {
+// PNG encodes an opaque image.
+func PNG(m *image.RGBA) []byte {
+	strips := make([]strip, stripsIn(m.Rect))
+	all := make([]int, len(strips))
+	for i := range all {
+		all[i] = i
+	}
+	compress(strips, m, all)
+	return join(strips, m.Rect.Size())
+}
+
+// compress makes some of m's strips, on as many cores as there are.
+func compress(strips []strip, m *image.RGBA, which []int) {
+	var next atomic.Int64
+	work := func() {
+		p := presses.Get().(*press)
+		defer presses.Put(p)
+		p.last = strip{}
+		for n := next.Add(1); n <= int64(len(which)); n = next.Add(1) {
+			strips[which[n-1]] = p.press(m, stripOf(m.Rect, which[n-1]))
+		}
+	}
+	var others sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(which)/2) - 1 {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
+}
+
+// press has what making a strip takes.
+type press struct {
+	z              *flate.Writer
+	out            bytes.Buffer
+	rows, lastRows []byte
+	last           strip // of lastRows
+}
+
+var presses = sync.Pool{New: func() any {
 	z, _ := flate.NewWriter(nil, flate.BestSpeed) // the level is valid
-	return z
+	return &press{z: z}
 }}
 
-func (s *strip) fill(m *image.RGBA, from, to int) {
-	z := compressors.Get().(*flate.Writer)
-	defer compressors.Put(z)
-	z.Reset(&s.data)
-	width := m.Rect.Dx()
-	scratch := make([]byte, 1+3*width+1) // a filter byte, and room to copy four bytes at a time
-	row := scratch[:len(scratch)-1]
-	sum := adler32.New()
-	for y := from; y < to; y++ {
-		source := m.Pix[y*m.Stride:][:4*width]
-		for x := range width {
-			binary.LittleEndian.PutUint32(scratch[1+3*x:], binary.LittleEndian.Uint32(source[4*x:]))
-		}
-		_, _ = z.Write(row) // a buffer takes everything
-		_, _ = sum.Write(row)
+func (p *press) press(m *image.RGBA, r image.Rectangle) strip {
+	const noFilter = 0
+	stride := 1 + 3*r.Dx()
+	p.rows, p.lastRows = slices.Grow(p.lastRows[:0], stride*r.Dy())[:stride*r.Dy()], p.rows
+	for y := range r.Dy() {
+		p.rows[y*stride] = noFilter
+		vector.Pack(p.rows[y*stride+1:], m.Pix[m.PixOffset(r.Min.X, r.Min.Y+y):][:4*r.Dx()])
 	}
-	_ = z.Flush()
-	s.length, s.sum = (to-from)*len(row), sum.Sum32()
+	if p.last.data == nil || !bytes.Equal(p.rows, p.lastRows) { // blank strips come in runs
+		p.out.Reset()
+		p.z.Reset(&p.out)
+		_, _ = p.z.Write(p.rows) // a buffer takes everything
+		_ = p.z.Flush()
+		p.last = strip{bytes.Clone(p.out.Bytes()), len(p.rows), vector.Adler(1, p.rows)}
+	}
+	return p.last
+}
+
+// join returns the file of an image's strips.
+func join(strips []strip, size image.Point) []byte {
+	const bitDepth, trueColour, framing = 8, 2, 65
+	length := framing
+	for _, s := range strips {
+		length += len(s.data)
+	}
+	file := append(make([]byte, 0, length), "\x89PNG\r\n\x1a\n"...)
+	chunk := func(kind string, fill func()) {
+		start := len(file)
+		file = append(be.AppendUint32(file, 0), kind...)
+		fill()
+		be.PutUint32(file[start:], uint32(len(file)-start-8))
+		file = be.AppendUint32(file, crc32.ChecksumIEEE(file[start+4:]))
+	}
+	chunk("IHDR", func() {
+		file = append(be.AppendUint32(be.AppendUint32(file, uint32(size.X)), uint32(size.Y)), bitDepth, trueColour, 0, 0, 0)
+	})
+	chunk("IDAT", func() {
+		sum := uint32(1)
+		file = append(file, 0x78, 0x01) // zlib's header
+		for _, s := range strips {
+			file, sum = append(file, s.data...), joinSums(sum, s.sum, s.length)
+		}
+		file = be.AppendUint32(append(file, 0x03, 0x00), sum) // after an empty last block
+	})
+	chunk("IEND", func() {})
+	return file
 }
 
 // joinSums returns the Adler-32 of two pieces of data in a row, from the sum of

@@ -14,7 +14,7 @@ import (
 )
 
 func TestTheStandardDecoderReadsBackEveryPixel(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5)) // as many strips
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5)) // as many presses
 	rapid.Check(t, func(t *rapid.T) {
 		m := image.NewRGBA(geom.XYWH(3, 5, rapid.IntRange(1, 40).Draw(t, "width"), rapid.IntRange(1, 400).Draw(t, "height")))
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
