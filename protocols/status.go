@@ -9,6 +9,8 @@ import (
 type Daemon struct {
 	PID    int    `json:"pid"`
 	Socket string `json:"socket"`
+	// SharedSocket is where it serves other users, if it does.
+	SharedSocket string `json:"shared_socket,omitempty"`
 	// Home is the folder that holds all of its state.
 	Home    string    `json:"home"`
 	Version string    `json:"version"`

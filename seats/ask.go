@@ -34,7 +34,7 @@ type askKind struct {
 
 var askKinds = map[string]askKind{
 	"help":     {nil, needsText, asking.person},
-	"host":     {[]string{"hosts"}, hostRequest, asking.person},
+	"host":     {[]string{"hosts"}, hostRequest, asking.host},
 	"remember": {nil, noteRequest, asking.remember},
 	"message":  {[]string{"to", "subject"}, messageRequest, asking.message},
 }

@@ -164,7 +164,7 @@ func (m *Manager) all() []*Seat {
 // unless that was purged.
 func (m *Manager) Create(ctx context.Context, c Caller, spec protocols.SeatRequest) (protocols.Seat, error) {
 	spec, err := m.checkSpec(spec)
-	if err != nil {
+	if err := cmp.Or(err, admitHosts(c.UID, spec.Allow)); err != nil {
 		return protocols.Seat{}, err
 	}
 	m.changing.Lock()

@@ -35,7 +35,7 @@ func (s *Seat) newNetwork(spec protocols.SeatRequest) *egress.Network {
 	}
 	book := s.manager.options.Ledger
 	return egress.New(egress.Options{
-		Rules: rules, Forward: spec.Forward, Refused: s.refusals.add,
+		Rules: rules, PublicOnly: isGuest(s.owner), Forward: spec.Forward, Refused: s.refusals.add,
 		Record: func(ctx context.Context, e egress.Event) error { return book.Append(ctx, s.netEntry(e)) },
 		Note:   func(e egress.Event) { book.Note(s.netEntry(e)) },
 	})

@@ -25,8 +25,11 @@ type app struct {
 	writeErr error
 }
 
-// connect returns a client of the daemon, and starts the daemon if need be.
+// connect returns a client of the daemon, and starts the user's own if need be.
 func (a *app) connect(ctx context.Context) (*client.Client, error) {
+	if home.SharedSocket() != "" {
+		return connectRunning(ctx)
+	}
 	folder, err := home.Find()
 	if err != nil {
 		return nil, err

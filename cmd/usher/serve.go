@@ -41,19 +41,25 @@ start it in the background by themselves. It stops on SIGTERM, Ctrl-C and usher 
 			if err != nil {
 				return err
 			}
+			guests, err := config.Share.Guests()
+			if err != nil {
+				return fmt.Errorf("%s: %w", home.ConfigPath(), err)
+			}
 			var wall *firewall.Wall
 			if config.Firewall != home.Off {
 				wall = firewall.Raise(config.Firewall == home.On)
 				defer wall.Close()
 			}
-			err = daemon.Serve(command.Context(), daemon.Options{Folder: folder, Firewall: wall, Version: version(), Console: console.New, Ready: func(socket string) {
+			options := daemon.Options{Folder: folder, Version: version(), Firewall: wall, Guests: guests, GuestSocket: config.Share.Socket, Console: console.New}
+			options.Ready = func(socket string) {
 				if detached {
 					// The starter reads stderr to its end, and has made stdout /dev/null.
 					_ = unix.Dup3(unix.Stdout, unix.Stderr, 0)
 					return
 				}
 				a.report(map[string]any{"pid": os.Getpid(), "socket": socket}, fmt.Sprintf("Listening on %s; the log is %s", socket, folder.Log()))
-			}})
+			}
+			err = daemon.Serve(command.Context(), options)
 			if errors.Is(err, home.ErrRunning) {
 				if detached {
 					return nil

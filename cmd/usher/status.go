@@ -42,6 +42,9 @@ func statusCommand(a *app) *cobra.Command {
 				{"Started", localTime(daemon.Started)},
 				{"Seats", strconv.Itoa(daemon.Seats)},
 			}))
+			if daemon.SharedSocket != "" && daemon.SharedSocket != daemon.Socket {
+				a.note("It also serves the users in [share], who set USHER_SOCKET=%s", daemon.SharedSocket)
+			}
 			if daemon.Version != version() {
 				a.note("This program is version %s. After `usher stop`, the next command starts a daemon of that.", version())
 			}
@@ -54,6 +57,9 @@ func statusCommand(a *app) *cobra.Command {
 
 // connectRunning returns a client of the daemon, or home.ErrNotRunning.
 func connectRunning(ctx context.Context) (*client.Client, error) {
+	if socket := home.SharedSocket(); socket != "" {
+		return client.New(client.Options{Socket: socket}), home.Answering(ctx, socket)
+	}
 	folder, err := home.Find()
 	if err != nil {
 		return nil, err

@@ -26,7 +26,7 @@ const (
 	consoleConnections   = 512
 )
 
-// console is the web page's port, which is closed until somebody asks to watch.
+// console is the port of one user's web page, which is closed until somebody asks to watch.
 type console struct {
 	page   func(*client.Client, string) http.Handler
 	socket string

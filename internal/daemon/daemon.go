@@ -38,6 +38,9 @@ type Options struct {
 	Version string
 	// Firewall is nil where it is turned off.
 	Firewall *firewall.Wall
+	// Guests are the other users whom it serves, on GuestSocket or the usual shared one.
+	Guests      []int
+	GuestSocket string
 	// Ready is called once the daemon listens.
 	Ready func(socket string)
 	// Console makes the web page, which reaches the daemon through c and admits
@@ -49,6 +52,7 @@ type Options struct {
 type server struct {
 	about  protocols.Daemon
 	uid    int
+	guests []int
 	folder home.Folder
 	log    *slog.Logger
 	ledger *ledger.Ledger
@@ -56,9 +60,9 @@ type server struct {
 	seats  *seats.Manager
 	stop   context.CancelCauseFunc
 
-	console *console
-	runs    liveRuns
-	tasks   tasks
+	consoles map[int]*console // by user
+	runs     liveRuns
+	tasks    tasks
 }
 
 var errStopping = protocols.Errorf(protocols.Interrupted, "the daemon is stopping; the next command starts it again")
@@ -67,6 +71,9 @@ var errStopping = protocols.Errorf(protocols.Interrupted, "the daemon is stoppin
 // its socket is deleted. Every seat's programs are gone when it returns.
 // The error is home.ErrRunning if the folder has a daemon already.
 func Serve(ctx context.Context, o Options) error {
+	if err := checkGuests(o.Guests); err != nil {
+		return err
+	}
 	claim, err := o.Folder.Claim(ctx)
 	if err != nil {
 		return err
@@ -78,7 +85,7 @@ func Serve(ctx context.Context, o Options) error {
 	}
 	defer func() { _ = logFile.Close() }()
 
-	s := &server{uid: os.Geteuid(), folder: o.Folder, log: log}
+	s := &server{uid: os.Geteuid(), guests: o.Guests, folder: o.Folder, log: log}
 	s.about = protocols.Daemon{PID: os.Getpid(), Home: string(o.Folder), Version: o.Version, Started: time.Now().UTC()}
 	if err = s.run(ctx, o, claim); err != nil {
 		log.Error("failed", "error", err)
@@ -97,19 +104,21 @@ func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err err
 	defer func() { err = errors.Join(err, s.inbox.Close()) }()
 	notifier := startNotifier(s.log, configuredNotify, notifyTimeout)
 	defer notifier.close()
-	s.inbox.Added = notifier.add
+	s.inbox.Added = func(item inbox.Item) {
+		if item.Owner == s.uid { // the command is that user's
+			notifier.add(item)
+		}
+	}
 	if s.seats, err = seats.Open(seats.Options{Firewall: o.Firewall, Home: string(o.Folder), Ledger: s.ledger, Inbox: s.inbox, Address: addressMessage, Log: s.log}); err != nil {
 		return fmt.Errorf("cannot load the seats: %w", err)
 	}
 	defer s.seats.Close()
 
-	listener, err := claim.Listen()
+	doors, err := s.openDoors(ctx, o, claim)
+	defer s.closeDoors(doors)
 	if err != nil {
 		return err
 	}
-	s.about.Socket = listener.Addr().String()
-	s.console = &console{page: o.Console, socket: s.about.Socket, log: s.log}
-	defer s.console.shut()
 	ctx, s.stop = context.WithCancelCause(ctx)
 	s.tasks.life = ctx
 	defer s.tasks.running.Wait()
@@ -117,7 +126,7 @@ func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err err
 	go s.stopWhenDeleted(ctx, claim)
 	s.log.Info("listening", "socket", s.about.Socket, "pid", s.about.PID, "version", s.about.Version)
 	o.Ready(s.about.Socket)
-	return s.serve(ctx, listener)
+	return s.serve(ctx, doors)
 }
 
 func (s *server) stopWhenDeleted(ctx context.Context, claim *home.Claim) {
@@ -129,7 +138,7 @@ func (s *server) stopWhenDeleted(ctx context.Context, claim *home.Claim) {
 }
 
 // serve answers requests until ctx ends, and then cancels those that are running.
-func (s *server) serve(ctx context.Context, listener net.Listener) error {
+func (s *server) serve(ctx context.Context, doors []net.Listener) error {
 	calls, cancelCalls := context.WithCancelCause(context.Background())
 	web := &http.Server{
 		Handler:           s.handler(),
@@ -139,8 +148,10 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 		ReadHeaderTimeout: headerTimeout,
 		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelError),
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(listener) }()
+	failed := make(chan error, len(doors))
+	for _, door := range doors {
+		go func() { failed <- web.Serve(door) }()
+	}
 	var err error
 	select {
 	case err = <-failed:

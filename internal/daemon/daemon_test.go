@@ -167,7 +167,7 @@ func TestEveryRouteIsDeniedToEveryUserButTheDaemons(t *testing.T) {
 
 func TestWhatOnlyAPersonMayDoNeedsTheRightToApprove(t *testing.T) {
 	for _, route := range routes {
-		if slices.Contains([]string{"watch", "take", "release", "say", "stop"}, path.Base(route.pattern)) && route.right != approve {
+		if slices.Contains([]string{"watch", "take", "release", "say", "stop"}, path.Base(route.pattern)) && route.right != approve && route.right != administer {
 			t.Errorf("%s needs only %s", route.pattern, route.right)
 		}
 	}

@@ -1,7 +1,10 @@
 package daemon
 
 import (
+	"reflect"
+
 	"usher/internal/inbox"
+	"usher/internal/ledger"
 	"usher/protocols"
 )
 
@@ -23,6 +26,8 @@ type follower struct {
 	r     *request
 	send  func(any) error
 	after int64
+	// A list that is as it was last sent has changed only for another user.
+	lastSeats, lastInbox protocols.Event
 
 	seatsChanged, inboxChanged, ledgerChanged <-chan struct{}
 }
@@ -62,7 +67,7 @@ func (f *follower) follow() error {
 
 func (f *follower) sendSeats() error {
 	f.seatsChanged = f.seats.Changed()
-	return f.send(protocols.Event{Seats: new(list(f.seats.List(f.r.caller)))})
+	return f.sendIfNew(&f.lastSeats, protocols.Event{Seats: new(list(f.seats.List(f.r.caller)))})
 }
 
 func (f *follower) sendInbox() error {
@@ -71,12 +76,21 @@ func (f *follower) sendInbox() error {
 	if err != nil {
 		return err
 	}
-	return f.send(protocols.Event{Inbox: &items})
+	return f.sendIfNew(&f.lastInbox, protocols.Event{Inbox: &items})
+}
+
+func (f *follower) sendIfNew(last *protocols.Event, e protocols.Event) error {
+	if reflect.DeepEqual(*last, e) {
+		return nil
+	}
+	*last = e
+	return f.send(e)
 }
 
 func (f *follower) sendEntries() error {
 	f.ledgerChanged = f.ledger.Changed()
-	entries, err := f.ledger.Next(f.r.Context(), f.after, eventPage)
+	head := f.ledger.Head()
+	entries, err := f.ledger.Stored(f.r.Context(), f.own(f.r, ledger.Filter{After: f.after, First: eventPage}))
 	if err != nil {
 		return ledgerError(f.r, err)
 	}
@@ -86,7 +100,9 @@ func (f *follower) sendEntries() error {
 		}
 		f.after = entry.Seq
 	}
-	if len(entries) > 0 && f.after < f.ledger.Head() {
+	if len(entries) == 0 {
+		f.after = max(f.after, head) // the rest are other users'
+	} else if f.after < f.ledger.Head() {
 		f.ledgerChanged = ready
 	}
 	return nil

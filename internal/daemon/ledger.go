@@ -34,6 +34,14 @@ func (s *server) note(actor string, entry ledger.Entry, body any) {
 	s.ledger.Note(entry)
 }
 
+// own narrows a filter to the caller's entries. Every reading of the ledger for a caller goes through it.
+func (s *server) own(r *request, f ledger.Filter) ledger.Filter {
+	if len(s.guests) > 0 {
+		f.Owner, f.Unowned = r.actor(), r.caller.UID == s.uid
+	}
+	return f
+}
+
 func ledgerError(r *request, err error) error {
 	return cmp.Or(r.Context().Err(), protocols.Errorf(protocols.LedgerUnavailable, "the ledger failed (%v); `usher doctor` checks it", err))
 }
@@ -61,7 +69,7 @@ func (s *server) tailLedger(r *request) (any, error) {
 	if filter.Seat, err = s.seatID(r, r.query.Get("seat")); err != nil {
 		return nil, err
 	}
-	entries, err := s.ledger.Tail(r.Context(), filter)
+	entries, err := s.ledger.Tail(r.Context(), s.own(r, filter))
 	if err != nil {
 		return nil, ledgerError(r, err)
 	}
@@ -72,7 +80,7 @@ func (s *server) tailLedger(r *request) (any, error) {
 	return shown, nil
 }
 
-// seatID takes a seat's name, or the id of any seat that the ledger knows.
+// seatID takes a seat's name, or the id of any seat of the caller's that the ledger knows.
 func (s *server) seatID(r *request, name string) (string, error) {
 	if name == "" {
 		return "", nil
@@ -81,7 +89,7 @@ func (s *server) seatID(r *request, name string) (string, error) {
 	if err == nil {
 		return seat.Info().ID, nil
 	}
-	if known, _ := s.ledger.Tail(r.Context(), ledger.Filter{Seat: name, Last: 1}); len(known) > 0 {
+	if known, _ := s.ledger.Tail(r.Context(), s.own(r, ledger.Filter{Seat: name, Last: 1})); len(known) > 0 {
 		return name, nil
 	}
 	return "", err

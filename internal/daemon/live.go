@@ -18,6 +18,7 @@ const stopGrace = 3 * time.Second
 // liveRun is a run that this daemon opened, and that has not ended.
 type liveRun struct {
 	id, seatID string
+	owner      int
 	// led is set if its loop keeps a connection open, and so hears of a stop.
 	led bool
 	// stopped ends when a person stops the run. cut ends when its calls must.
@@ -36,8 +37,8 @@ type liveRuns struct {
 	byID map[string]*liveRun
 }
 
-func (l *liveRuns) add(id string, seat *seats.Seat, led bool) *liveRun {
-	run := &liveRun{id: id, seatID: seat.Info().ID, leave: seat.Attend(id), led: led, over: make(chan struct{})}
+func (l *liveRuns) add(c seats.Caller, id string, seat *seats.Seat, led bool) *liveRun {
+	run := &liveRun{id: id, owner: c.UID, seatID: seat.Info().ID, leave: seat.Attend(id), led: led, over: make(chan struct{})}
 	run.stopped, run.stop = context.WithCancel(context.Background())
 	run.cut, run.cutCalls = context.WithCancel(context.Background())
 	l.mu.Lock()
@@ -49,11 +50,14 @@ func (l *liveRuns) add(id string, seat *seats.Seat, led bool) *liveRun {
 	return run
 }
 
-// get returns nil for a run that is not live.
-func (l *liveRuns) get(id string) *liveRun {
+// get returns nil for a run that is not live, or not the caller's.
+func (l *liveRuns) get(c seats.Caller, id string) *liveRun {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.byID[id]
+	if run := l.byID[id]; run != nil && run.owner == c.UID {
+		return run
+	}
+	return nil
 }
 
 func (l *liveRuns) all() []*liveRun {
@@ -108,7 +112,7 @@ func (s *server) stopRun(r *request) (any, error) {
 	if err := r.decode(&struct{}{}); err != nil {
 		return nil, err
 	}
-	run := s.runs.get(r.PathValue("id"))
+	run := s.runs.get(r.caller, r.PathValue("id"))
 	if run == nil {
 		return s.showRun(r) // it is over already, or there is none
 	}
@@ -133,7 +137,7 @@ func (s *server) stopRun(r *request) (any, error) {
 // beginCall refuses a call of a stopped run, and ties any other to its run. The
 // caller must call done.
 func (s *server) beginCall(r *request) (ctx context.Context, done func(), err error) {
-	run := s.runs.get(r.caller.Run)
+	run := s.runs.get(r.caller, r.caller.Run)
 	if s.isStopped(r, run) {
 		return nil, nil, protocols.Errorf(protocols.Denied, "a person stopped the run %s, and it can make no more calls; start another", r.caller.Run)
 	}
@@ -153,6 +157,6 @@ func (s *server) isStopped(r *request, run *liveRun) bool {
 		return run != nil && run.stopped.Err() != nil
 	}
 	// With a ledger that cannot be read, the seat refuses all that changes anything.
-	stops, _ := s.ledger.Count(r.Context(), ledger.Filter{Run: r.caller.Run, Kind: ledger.KindStop})
+	stops, _ := s.ledger.Count(r.Context(), s.own(r, ledger.Filter{Run: r.caller.Run, Kind: ledger.KindStop}))
 	return stops > 0
 }

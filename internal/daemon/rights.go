@@ -1,11 +1,12 @@
 package daemon
 
 import (
-	"context"
+	"fmt"
 	"net"
 	"slices"
-	"syscall"
+	"strconv"
 
+	"usher/internal/firewall"
 	"usher/protocols"
 )
 
@@ -19,25 +20,34 @@ const (
 	watch right = "watch"
 	// approve is deciding what only a person may.
 	approve right = "approve"
+	// administer is what touches every user of the daemon, or its machine.
+	administer right = "administer"
 )
 
 // nobody is the user of a peer whom the kernel would not name.
 const nobody = -1
 
-// rightsOf returns what a user may do. Any unconfined process of the daemon's
-// own user is the owner. Root gets nothing from another user's daemon.
+// rightsOf returns what any unconfined process of a user may do, with what is that
+// user's. Root gets nothing from another user's daemon.
 func (s *server) rightsOf(uid int) []right {
-	if uid == s.uid {
+	switch {
+	case uid == s.uid:
+		return []right{drive, watch, approve, administer}
+	case slices.Contains(s.guests, uid):
 		return []right{drive, watch, approve}
 	}
 	return nil
 }
 
 func (s *server) admit(uid int, needed right) error {
-	if !slices.Contains(s.rightsOf(uid), needed) {
-		return protocols.Errorf(protocols.Denied, "user %d has no right to %s here; use a daemon of your own, with a USHER_HOME of your own", uid, needed)
+	switch rights := s.rightsOf(uid); {
+	case slices.Contains(rights, needed):
+		return nil
+	case rights != nil:
+		return protocols.Errorf(protocols.Denied, "only the daemon's own user may do that, as it serves others too; ask the administrator")
 	}
-	return nil
+	return protocols.Errorf(protocols.Denied,
+		"user %d has no right to %s here; have root's daemon name you in [share], or use a daemon of your own, with a USHER_HOME of your own", uid, needed)
 }
 
 // admitMounts keeps a caller from reading the host with the daemon's access to it.
@@ -48,37 +58,32 @@ func (s *server) admitMounts(uid int, mounts []string) error {
 	return nil
 }
 
-// admitNetwork keeps a caller from connecting as the daemon's user.
+// admitNetwork keeps a caller from the host's loopback. Package seats holds their hosts to public ones.
 func (s *server) admitNetwork(uid int, wanted protocols.SeatRequest) error {
-	if len(wanted.Allow)+len(wanted.Forward) > 0 && uid != s.uid {
-		return protocols.Errorf(protocols.Denied, "only the daemon's own user can allow a host or forward a port; ask for a host instead")
+	if len(wanted.Forward) > 0 && uid != s.uid {
+		return protocols.Errorf(protocols.Denied, "only the daemon's own user can forward a port; run the server in the seat instead")
 	}
 	return nil
 }
 
-type peerKey struct{}
+// admitPorts keeps a guest from listening where only the daemon could.
+func (s *server) admitPorts(uid int, wanted protocols.WatchRequest) error {
+	const firstUnprivileged = 1024
+	isFree := func(port int) bool { return port == 0 || port >= firstUnprivileged }
+	_, text, _ := net.SplitHostPort(wanted.VNC)
+	port, err := strconv.Atoi(text)
+	if uid == s.uid || isFree(wanted.ConsolePort) && (wanted.VNC == "" || err == nil && isFree(port)) {
+		return nil
+	}
+	return protocols.Errorf(protocols.Denied, "only the daemon's own user can watch on a Unix socket or a port under %d; choose a port from there up, or none", firstUnprivileged)
+}
 
-// withPeer notes the user at the other end of a connection.
-func withPeer(ctx context.Context, conn net.Conn) context.Context {
-	uid := nobody
-	control(conn, func(fd int) {
-		if peer, err := syscall.GetsockoptUcred(fd, syscall.SOL_SOCKET, syscall.SO_PEERCRED); err == nil {
-			uid = int(peer.Uid)
+// checkGuests refuses a UID that a sandbox could have, as its programs could then approve.
+func checkGuests(uids []int) error {
+	for _, uid := range uids {
+		if uid >= firewall.FirstUID {
+			return fmt.Errorf("[share]: the UIDs from %d up are those of seats; leave %d out", firewall.FirstUID, uid)
 		}
-	})
-	return context.WithValue(ctx, peerKey{}, uid)
-}
-
-func peerOf(ctx context.Context) int {
-	if uid, ok := ctx.Value(peerKey{}).(int); ok {
-		return uid
 	}
-	return nobody
-}
-
-// control calls f with the descriptor of a connection that is open.
-func control(conn net.Conn, f func(fd int)) {
-	if raw, err := conn.(syscall.Conn).SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { f(int(fd)) })
-	}
+	return nil
 }

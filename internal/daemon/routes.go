@@ -82,7 +82,7 @@ var routes = []route{
 	{"GET /v1/ledger/verify", watch, []string{"head"}, (*server).verifyLedger},
 
 	{"GET /v1/status", watch, nil, (*server).status},
-	{"POST /v1/stop", approve, nil, (*server).stopDaemon},
+	{"POST /v1/stop", administer, nil, (*server).stopDaemon},
 }
 
 // handler serves the routes. The answers that http.ServeMux would give by

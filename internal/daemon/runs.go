@@ -39,7 +39,7 @@ func (s *server) startRun(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := s.runs.add("run-"+strings.ToLower(rand.Text()[:10]), seat, led)
+	run := s.runs.add(r.caller, "run-"+strings.ToLower(rand.Text()[:10]), seat, led)
 	if err := s.record(r, ledger.Entry{Seat: run.seatID, Run: run.id, Kind: ledger.KindRun}, wanted); err != nil {
 		s.runs.end(run, func() {})
 		return nil, err
@@ -81,7 +81,7 @@ func (s *server) recordRun(r *request) (any, error) {
 	if err := s.record(r, ledger.Entry{Seat: latest.Seat, Run: id, Kind: event.Kind}, event); err != nil {
 		return nil, err
 	}
-	if run := s.runs.get(id); run != nil && event.Kind == ledger.KindEnd {
+	if run := s.runs.get(r.caller, id); run != nil && event.Kind == ledger.KindEnd {
 		s.runs.end(run, func() {})
 	}
 	return nothing, nil
@@ -90,7 +90,7 @@ func (s *server) recordRun(r *request) (any, error) {
 // latest returns the newest entry of a run that passes the filter.
 func (s *server) latest(r *request, f ledger.Filter) (ledger.Entry, error) {
 	f.Last = 1
-	entries, err := s.ledger.Tail(r.Context(), f)
+	entries, err := s.ledger.Tail(r.Context(), s.own(r, f))
 	if err != nil {
 		return ledger.Entry{}, ledgerError(r, err)
 	}
@@ -113,7 +113,7 @@ func (s *server) listRuns(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	starts, err := s.ledger.Tail(r.Context(), ledger.Filter{Seat: seatID, Kind: ledger.KindRun, Last: listedRuns})
+	starts, err := s.ledger.Tail(r.Context(), s.own(r, ledger.Filter{Seat: seatID, Kind: ledger.KindRun, Last: listedRuns}))
 	if err != nil {
 		return nil, ledgerError(r, err)
 	}
@@ -140,10 +140,10 @@ func (s *server) describeRun(r *request, start ledger.Entry) (protocols.Run, err
 	var wanted protocols.RunRequest
 	_ = json.Unmarshal(start.Body, &wanted)
 	run := runOf(wanted, start.Run, start.Seat, start.Time)
-	run.Running = s.runs.get(start.Run) != nil // before its end is read, which is recorded before the run is forgotten
-	ends, err := s.ledger.Tail(r.Context(), ledger.Filter{Run: run.ID, Kind: ledger.KindEnd, Last: 1})
+	run.Running = s.runs.get(r.caller, start.Run) != nil // before its end is read, which is recorded before the run is forgotten
+	ends, err := s.ledger.Tail(r.Context(), s.own(r, ledger.Filter{Run: run.ID, Kind: ledger.KindEnd, Last: 1}))
 	if err == nil {
-		run.Calls, err = s.ledger.Count(r.Context(), ledger.Filter{Run: run.ID, Kind: ledger.KindIntent})
+		run.Calls, err = s.ledger.Count(r.Context(), s.own(r, ledger.Filter{Run: run.ID, Kind: ledger.KindIntent}))
 	}
 	if err != nil {
 		return run, ledgerError(r, err)
@@ -157,7 +157,7 @@ func (s *server) describeRun(r *request, start ledger.Entry) (protocols.Run, err
 	}
 	if addUsage(&run, ends); run.Turns == 0 && run.InputTokens == 0 && run.OutputTokens == 0 && run.Cost == nil {
 		// Its loop has given no totals: it is still at work, or went away.
-		turns, err := s.ledger.Tail(r.Context(), ledger.Filter{Run: run.ID, Kind: ledger.KindUsage})
+		turns, err := s.ledger.Tail(r.Context(), s.own(r, ledger.Filter{Run: run.ID, Kind: ledger.KindUsage}))
 		if err != nil {
 			return run, ledgerError(r, err)
 		}

@@ -10,6 +10,9 @@ import (
 
 func (s *server) status(r *request) (any, error) {
 	about := s.about
+	if r.caller.UID != s.uid {
+		about.Socket = about.SharedSocket
+	}
 	about.Seats = len(s.seats.List(r.caller))
 	return about, nil
 }

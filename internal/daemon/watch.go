@@ -23,13 +23,16 @@ func (s *server) openConsole(r *request) (any, error) {
 	if wanted != (protocols.WatchRequest{ConsolePort: wanted.ConsolePort}) {
 		return nil, protocols.Errorf(protocols.BadRequest, "VNC serves one seat; use POST /v1/seats/NAME/watch")
 	}
-	link, err := s.consoleLink(r, wanted.ConsolePort, func() error { return nil })
+	link, err := s.consoleLink(r, wanted, func() error { return nil })
 	return protocols.Watch{URL: link}, err
 }
 
-// consoleLink opens the console, unless its port is taken or first fails.
-func (s *server) consoleLink(r *request, port int, first func() error) (string, error) {
-	return s.console.open(port, func(opened string) error {
+// consoleLink opens the caller's console, unless its port is taken or first fails.
+func (s *server) consoleLink(r *request, wanted protocols.WatchRequest, first func() error) (string, error) {
+	if err := s.admitPorts(r.caller.UID, wanted); err != nil {
+		return "", err
+	}
+	return s.consoles[r.caller.UID].open(wanted.ConsolePort, func(opened string) error {
 		err := first()
 		if err == nil && opened != "" {
 			s.note(r.actor(), ledger.Entry{Kind: ledger.KindWatch}, map[string]string{"event": "open", "console": opened})
@@ -39,7 +42,7 @@ func (s *server) consoleLink(r *request, port int, first func() error) (string, 
 }
 
 func (s *server) closeConsole(r *request) (any, error) {
-	if s.console.closePort() {
+	if s.consoles[r.caller.UID].closePort() {
 		s.note(r.actor(), ledger.Entry{Kind: ledger.KindWatch}, map[string]string{"event": "close"})
 	}
 	return nothing, nil
@@ -52,7 +55,7 @@ func (s *server) watchSeat(r *request) (any, error) {
 		return nil, err
 	}
 	var reply protocols.Watch
-	link, err := s.consoleLink(r, wanted.ConsolePort, func() (err error) {
+	link, err := s.consoleLink(r, wanted, func() (err error) {
 		reply, err = seat.Watch(r.Context(), r.caller, wanted)
 		return err
 	})

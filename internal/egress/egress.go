@@ -32,6 +32,8 @@ const (
 // Options describe a seat's network.
 type Options struct {
 	Rules Rules
+	// PublicOnly refuses every address that is not public, whatever a rule names.
+	PublicOnly bool
 	// Forward lists the ports of the host's loopback that show on the seat's.
 	Forward []int
 	// Record returns once an event is on disk. Note need not wait for that.
@@ -43,9 +45,10 @@ type Options struct {
 
 // Network serves one seat, through each life of its sandbox. It is safe for concurrent use.
 type Network struct {
-	forwarded []int
-	refused   func(host string)
-	journal   journal
+	forwarded  []int
+	publicOnly bool
+	refused    func(host string)
+	journal    journal
 
 	mu    sync.Mutex
 	rules Rules
@@ -54,7 +57,9 @@ type Network struct {
 
 // New returns a network that no sandbox is attached to yet.
 func New(o Options) *Network {
-	return &Network{forwarded: o.Forward, refused: o.Refused, rules: o.Rules, journal: journal{record: o.Record, note: o.Note}}
+	n := &Network{forwarded: o.Forward, publicOnly: o.PublicOnly, refused: o.Refused, journal: journal{record: o.Record, note: o.Note}}
+	n.rules = n.confine(o.Rules)
+	return n
 }
 
 // Rules returns those in force.
@@ -66,6 +71,7 @@ func (n *Network) Rules() Rules {
 
 // SetRules changes what new connections may reach.
 func (n *Network) SetRules(rules Rules) {
+	rules = n.confine(rules)
 	n.mu.Lock()
 	n.rules = rules
 	l := n.link

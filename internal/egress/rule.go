@@ -20,6 +20,8 @@ var ownHosts = []host{"localhost", "127.0.0.1", "::1"}
 type rule struct {
 	target
 	wildcard bool
+	// publicOnly keeps a rule from opening an address by naming it.
+	publicOnly bool
 }
 
 // Rules say which hosts a seat may reach. They never change.
@@ -114,7 +116,7 @@ func (rs Rules) cover(t target) bool {
 // admit is the second decision, on the address that is about to be dialled. It
 // returns the kind of an address that is refused, and else "".
 func (rs Rules) admit(to netip.AddrPort, local []netip.Prefix) string {
-	if slices.ContainsFunc(rs, func(r rule) bool { return r.names(target{hostAt(to.Addr()), to.Port()}) }) {
+	if slices.ContainsFunc(rs, func(r rule) bool { return !r.publicOnly && r.names(target{hostAt(to.Addr()), to.Port()}) }) {
 		return ""
 	}
 	return kindOf(to.Addr(), local)
@@ -152,7 +154,7 @@ func (rs Rules) Direct() (hosts []string) {
 // those without the proxy, so they are forwarded.
 func (rs Rules) loopbackPorts() (ports []int) {
 	for _, r := range rs {
-		if !r.wildcard && slices.Contains(ownHosts, r.host) && CheckForward([]int{int(r.port)}) == nil {
+		if !r.wildcard && !r.publicOnly && slices.Contains(ownHosts, r.host) && CheckForward([]int{int(r.port)}) == nil {
 			ports = append(ports, int(r.port))
 		}
 	}

@@ -10,12 +10,13 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// UsualSharedSocket is under /run, which no seat can mount.
-const UsualSharedSocket = "/run/usher/usher.sock"
+// usualSharedSocket is under /run, which no seat can mount.
+const usualSharedSocket = "/run/usher/usher.sock"
 
 // Share has the other users whom a root daemon serves, and where.
 type Share struct {
@@ -32,25 +33,30 @@ func (u *User) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// UIDs looks the users up. A number needs no account.
-func (s Share) UIDs() (uids []int, err error) {
+// Guests returns the UIDs of the users, less root's own. A number needs no account.
+func (s Share) Guests() (uids []int, err error) {
+	if len(s.Users) > 0 && os.Geteuid() != 0 {
+		return nil, errors.New("[share]: only a root daemon can keep users' seats apart; run it as root, or leave the users out")
+	}
 	for _, name := range s.Users {
 		number := string(name)
 		if account, err := user.Lookup(number); err == nil {
 			number = account.Uid
 		}
-		uid, err := strconv.ParseUint(number, 10, 31)
+		uid, err := strconv.ParseUint(number, 10, 32)
 		if err != nil {
 			return nil, fmt.Errorf("[share]: /etc/passwd has no user %.64q; write a login name from there, or the number that `id -u NAME` prints", name)
 		}
-		uids = append(uids, int(uid))
+		if uid != 0 && !slices.Contains(uids, int(uid)) {
+			uids = append(uids, int(uid))
+		}
 	}
 	return uids, nil
 }
 
-// Listen opens a socket to which every user can connect, in place of any that a dead daemon left.
-func (s Share) Listen(ctx context.Context) (*net.UnixListener, error) {
-	path := cmp.Or(s.Socket, UsualSharedSocket)
+// ListenShared opens a socket to which every user can connect, in place of any that a dead daemon left.
+func ListenShared(ctx context.Context, path string) (*net.UnixListener, error) {
+	path = cmp.Or(path, usualSharedSocket)
 	listener, err := listenForAll(ctx, path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot serve other users on %s: %w; choose another socket in [share]", path, err)
@@ -69,7 +75,7 @@ func listenForAll(ctx context.Context, path string) (*net.UnixListener, error) {
 	if dir, err := os.Stat(filepath.Dir(path)); err != nil || owner(dir) != os.Geteuid() || dir.Mode()&0o022 != 0 {
 		return nil, cmp.Or(err, errors.New("another user can write to its folder"))
 	}
-	if _, err := Answering(ctx, path); err == nil {
+	if Answering(ctx, path) == nil {
 		return nil, errors.New("another daemon listens there")
 	}
 	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == fs.ModeSocket {
@@ -88,11 +94,11 @@ func listenForAll(ctx context.Context, path string) (*net.UnixListener, error) {
 // SharedSocket returns the socket of the daemon that this user has chosen over one of their own, or "".
 func SharedSocket() string { return strings.TrimSpace(os.Getenv("USHER_SOCKET")) }
 
-// Answering returns a shared socket if a daemon listens on it. None is ever started there.
-func Answering(ctx context.Context, socket string) (string, error) {
+// Answering fails unless a daemon listens on a shared socket. None is ever started there.
+func Answering(ctx context.Context, socket string) error {
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
 	if err != nil {
-		return "", fmt.Errorf("no daemon answers at USHER_SOCKET (%w); ask the administrator to start it, or unset the variable to use a daemon of your own", err)
+		return fmt.Errorf("no daemon answers at USHER_SOCKET (%w); ask the administrator to start it, or unset the variable to use a daemon of your own", err)
 	}
-	return socket, conn.Close()
+	return conn.Close()
 }

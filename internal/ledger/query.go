@@ -19,6 +19,10 @@ const (
 type Filter struct {
 	// Seat is a seat's id.
 	Seat, Run, Kind string
+	// Owner, such as "uid:1000", keeps the entries of that user: what they did, and what Usher
+	// itself recorded of their seats. Unowned adds those that are no user's.
+	Owner   string
+	Unowned bool
 	// Without is a kind to leave out.
 	Without string
 	// After leaves out the entries up to this Seq.
@@ -31,12 +35,20 @@ type Filter struct {
 	Since, Until time.Time
 }
 
+// ownerOf is the user of an entry, or NULL. A seat's owner is the first user who did anything to it,
+// which stays known when the seat is purged.
+const ownerOf = `iif(actor GLOB 'uid:*', actor, (SELECT first.actor FROM entries AS first
+	WHERE first.seat = entries.seat AND entries.seat != '' AND first.actor GLOB 'uid:*' ORDER BY first.seq LIMIT 1))`
+
 func (f Filter) where() (where string, args []any) {
 	where, args = "seq > ? AND kind != ?", []any{f.After, f.Without}
 	for _, field := range [][2]string{{"seat", f.Seat}, {"run", f.Run}, {"kind", f.Kind}} {
 		if field[1] != "" {
 			where, args = where+" AND "+field[0]+" = ?", append(args, field[1])
 		}
+	}
+	if f.Owner != "" {
+		where, args = where+" AND ifnull("+ownerOf+" = ?, ?)", append(args, f.Owner, f.Unowned)
 	}
 	if !f.Since.IsZero() {
 		where, args = where+" AND time >= ?", append(args, nanos(f.Since))
@@ -54,6 +66,11 @@ func nanos(t time.Time) int64 { return int64(t.Sub(time.Unix(0, 0))) }
 // 64 MiB: at its old end if Last is set, else at its new end, from which After goes on.
 func (l *Ledger) Tail(ctx context.Context, f Filter) ([]Entry, error) {
 	_ = l.await(ctx, nil) // an unwritable ledger can still be read
+	return l.Stored(ctx, f)
+}
+
+// Stored is Tail without the entries that are still on their way to the disk.
+func (l *Ledger) Stored(ctx context.Context, f Filter) ([]Entry, error) {
 	where, args := f.where()
 	if f.Last <= 0 {
 		records, err := l.store.query(ctx, where+" ORDER BY seq LIMIT ?", append(args, cmp.Or(f.First, maxEntries))...)
