@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 
@@ -25,6 +26,8 @@ func brokerCommand(a *app) *cobra.Command {
 	return parent(command)
 }
 
+func ownBroker() broker.Client { return broker.For(os.Geteuid()) }
+
 func brokerStatusCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "status",
@@ -33,7 +36,7 @@ func brokerStatusCommand(a *app) *cobra.Command {
 		Example: "  usher broker status",
 		Args:    needs(),
 		RunE: func(command *cobra.Command, _ []string) error {
-			status, err := broker.Socket().Status(command.Context())
+			status, err := ownBroker().Status(command.Context())
 			if err != nil {
 				return err
 			}
@@ -59,7 +62,7 @@ func brokerTryCommand(a *app) *cobra.Command {
 		Example: "  usher broker try more-workers",
 		Args:    needs("NAME"),
 		RunE: func(command *cobra.Command, args []string) error {
-			change, err := broker.Socket().Try(command.Context(), broker.Trial{Candidate: args[0], Approved: true})
+			change, err := ownBroker().Try(command.Context(), broker.Trial{Candidate: args[0], Approved: true})
 			return a.reportChange(change, err, broker.Healthy)
 		},
 	}
@@ -72,7 +75,7 @@ func brokerPromoteCommand(a *app) *cobra.Command {
 		Example: "  sudo usher broker promote more-workers",
 		Args:    needs("NAME"),
 		RunE: func(command *cobra.Command, args []string) error {
-			change, err := broker.Socket().Promote(command.Context(), args[0])
+			change, err := ownBroker().Promote(command.Context(), args[0])
 			return a.reportChange(change, err, broker.Promoted)
 		},
 	}
@@ -86,9 +89,9 @@ func brokerRestoreCommand(a *app) *cobra.Command {
 		Example: "  sudo usher broker restore",
 		Args:    needs(),
 		RunE: func(command *cobra.Command, _ []string) error {
-			restore := broker.Socket().Restore
+			restore := ownBroker().Restore
 			if forget {
-				restore = broker.Socket().Forget
+				restore = ownBroker().Forget
 			}
 			change, err := restore(command.Context())
 			return a.reportChange(change, err, broker.Restored)
@@ -116,7 +119,7 @@ func brokerBuildCommand(a *app) *cobra.Command {
 		Example: `  sudo usher broker build next "$(git -C /etc/nixos rev-parse HEAD)"`,
 		Args:    needs("NAME", "COMMIT"),
 		RunE: func(command *cobra.Command, args []string) error {
-			c, err := broker.Socket().Build(command.Context(), args[0], args[1])
+			c, err := ownBroker().Build(command.Context(), args[0], args[1])
 			if err == nil {
 				a.report(c, fmt.Sprintf("Built %s. To try it: usher broker try %s", c.System, c.Name))
 			}
@@ -133,7 +136,7 @@ func brokerRemoveCommand(a *app) *cobra.Command {
 		Example: "  sudo usher broker rm next",
 		Args:    needs("NAME"),
 		RunE: func(command *cobra.Command, args []string) error {
-			err := broker.Socket().Remove(command.Context(), args[0])
+			err := ownBroker().Remove(command.Context(), args[0])
 			if err == nil {
 				a.report(map[string]string{"removed": args[0]}, "Removed the candidate "+args[0]+".")
 			}
@@ -150,7 +153,7 @@ func brokerLogCommand(a *app) *cobra.Command {
 		Example: "  sudo usher broker log -n 100",
 		Args:    needs(),
 		RunE: func(command *cobra.Command, _ []string) error {
-			entries, err := broker.Socket().Log(command.Context(), last)
+			entries, err := ownBroker().Log(command.Context(), last)
 			if err != nil {
 				return err
 			}

@@ -43,7 +43,7 @@ func brokerServeCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			o.Boot, o.Socket, o.Log = strings.TrimSpace(string(boot)), string(broker.Socket()), slog.New(slog.NewTextHandler(a.stderr, nil))
+			o.Boot, o.Socket, o.Log = strings.TrimSpace(string(boot)), broker.Socket(), slog.New(slog.NewTextHandler(a.stderr, nil))
 			for _, path := range []*string{&o.Config, &o.State, &o.Socket} {
 				if *path, err = filepath.Abs(*path); err != nil {
 					return err

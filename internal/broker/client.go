@@ -26,13 +26,18 @@ const (
 // ErrNoAnswer says that a request was sent, and may have been acted on.
 var ErrNoAnswer = errors.New("the broker went away before it answered")
 
-// Client is the path of a broker's socket. A refusal is a *protocols.Error.
-type Client string
-
 // Socket returns where the machine's broker listens.
-func Socket() Client {
-	return Client(cmp.Or(os.Getenv("USHER_BROKER"), "/run/usher-broker/broker.sock"))
+func Socket() string { return cmp.Or(os.Getenv("USHER_BROKER"), "/run/usher-broker/broker.sock") }
+
+// Client calls a broker. A refusal is a *protocols.Error.
+type Client struct {
+	socket string
+	user   int
 }
+
+// For returns a client that speaks for a user, such as a seat's owner. Both that user and this process's must
+// be among the broker's.
+func For(uid int) Client { return Client{Socket(), uid} }
 
 // Status returns the candidates, and what is being done with them.
 func (c Client) Status(ctx context.Context) (Status, error) {
@@ -93,7 +98,7 @@ func (c Client) Log(ctx context.Context, last int) ([]Entry, error) {
 }
 
 func call[T any](ctx context.Context, c Client, r request) (value T, err error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "unix", string(c))
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", c.socket)
 	if err != nil {
 		return value, cmp.Or(ctx.Err(), protocols.Errorf(protocols.Disabled,
 			"this machine has no broker running (%v); root can start one with `systemctl start usher-broker`", err))
@@ -105,9 +110,9 @@ func call[T any](ctx context.Context, c Client, r request) (value T, err error) 
 		return value, err
 	}
 	if server != 0 && server != os.Geteuid() {
-		return value, protocols.Errorf(protocols.Denied, "user %d listens on %s, and is neither root nor you; check USHER_BROKER", server, c)
+		return value, protocols.Errorf(protocols.Denied, "user %d listens on %s, and is neither root nor you; check USHER_BROKER", server, c.socket)
 	}
-	r.Version = wireVersion
+	r.Version, r.User = wireVersion, c.user
 	_ = json.NewEncoder(conn).Encode(r) // a broker that refuses us does not read it, and says why
 	var answer reply[T]
 	if err := json.NewDecoder(io.LimitReader(conn, maxReply)).Decode(&answer); err != nil {

@@ -29,17 +29,22 @@ func (b *broker) admit(listener *net.UnixListener, conn *net.UnixConn) (uid int,
 	if ours != theirs {
 		return uid, protocols.Errorf(protocols.Denied, `the broker serves no sandbox or container; an agent uses the tool ask, with "for": "candidate"`)
 	}
+	return uid, b.allows(uid)
+}
+
+// allows refuses all but root and the file's users.
+func (b *broker) allows(uid int) error {
 	if uid == b.Root {
-		return uid, nil
+		return nil
 	}
 	c, err := b.readConfig()
 	if err != nil { // which may quote the file
-		return uid, protocols.Errorf(protocols.Denied, "the broker refuses its file %s; `sudo usher broker status` says why", b.Config)
+		return protocols.Errorf(protocols.Denied, "the broker refuses its file %s; `sudo usher broker status` says why", b.Config)
 	}
 	if !slices.ContainsFunc(c.Users, func(name string) bool { return isUser(name, uid) }) {
-		return uid, protocols.Errorf(protocols.Denied, "user %d may not use the broker; root can add it to users in %s", uid, b.Config)
+		return protocols.Errorf(protocols.Denied, "user %d may not use the broker; root can add it to users in %s", uid, b.Config)
 	}
-	return uid, nil
+	return nil
 }
 
 // isUser reports whether a user's name or number is that of uid.

@@ -91,6 +91,9 @@ func (b *broker) serve(ctx context.Context, uid int, conn net.Conn) (any, error)
 	if err != nil {
 		return nil, err
 	}
+	if err := b.allows(r.User); err != nil {
+		return nil, err
+	}
 	switch r.Do {
 	case "status":
 		return b.status()
@@ -99,8 +102,8 @@ func (b *broker) serve(ctx context.Context, uid int, conn net.Conn) (any, error)
 	case "outcome":
 		return b.outcome(uid, r.Key)
 	}
-	if uid != b.Root {
-		b.note(Event{Event: "refuse", Candidate: r.Candidate, For: actor(uid), Reason: fmt.Sprintf("%.16s takes root", r.Do)})
+	if uid != b.Root || r.User != b.Root {
+		b.note(Event{Event: "refuse", Candidate: r.Candidate, For: actor(r.User), Reason: fmt.Sprintf("%.16s takes root", r.Do)})
 		return nil, protocols.Errorf(protocols.Denied, "only root can do that; run the command again with sudo")
 	}
 	switch r.Do {

@@ -19,6 +19,8 @@ const (
 type request struct {
 	Version int    `json:"version"`
 	Do      string `json:"do"`
+	// User is whom the caller speaks for.
+	User int `json:"user"`
 	Trial
 	Commit string `json:"commit,omitempty"`
 	Last   int    `json:"last,omitempty"`
