@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"unicode"
@@ -129,6 +130,20 @@ func replyHint(item protocols.InboxItem) string {
 	}
 	return fmt.Sprintf("Reply with `usher inbox answer %s TEXT`, or approve or deny it.\n"+
 		"Or do it yourself: `usher watch %s`, `usher take %[2]s`, and then `usher release %[2]s`.", item.ID, item.Seat)
+}
+
+// describeDecision words an entry of the kind inbox.
+func describeDecision(entry protocols.LedgerEntry) string {
+	var item protocols.InboxItem
+	_ = json.Unmarshal(entry.Body, &item) // an altered body gives fewer words
+	deed := map[protocols.Status]string{protocols.StatusApproved: "approved", protocols.StatusDenied: "denied"}[item.Status]
+	switch state := item.Result.State; {
+	case state == protocols.ResultDropped:
+		deed = "dropped"
+	case state != "" && state != protocols.ResultRunning:
+		return fmt.Sprintf("%s (%s): %s", item.ID, item.For, resultLine(item))
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%s %s %s (%s): %s", userName(entry.Actor), cmp.Or(deed, "answered"), item.ID, item.For, item.Answer), ": ")
 }
 
 func (a *app) reportItem(item protocols.InboxItem) {

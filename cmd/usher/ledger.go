@@ -130,6 +130,8 @@ func describeEntry(entry protocols.LedgerEntry) string {
 		return who + " paused the seat"
 	case "seat resume":
 		return who + " resumed the seat"
+	case "inbox ":
+		return describeDecision(entry)
 	case "say ":
 		return fmt.Sprintf("%s said: %s", who, body.Text)
 	case "stop ":

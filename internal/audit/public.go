@@ -9,6 +9,9 @@ import (
 	"usher/protocols"
 )
 
+// address marks who sends or gets a message.
+const address = "address"
+
 // wholly has the fields of a body that are private whatever they hold, after the kind
 // of entry. A call's are under "call", and a list has no part in a field's name.
 var wholly = map[string]string{
@@ -16,6 +19,8 @@ var wholly = map[string]string{
 	"say text": typed, "hold note": typed, "inbox answer": typed, "run correction": typed,
 	// Any reply's text, and any error, can end in the outline or in a person's words.
 	"call reply.text": screen, "call error.message": screen, "call reply.nodes": screen, "call reply.windows": screen,
+	"call reply.result.text": screen, "inbox result.text": screen,
+	"call args.to": address, "inbox details.message.from": address, "inbox details.message.to": address,
 }
 
 // spelling matches the keys of a step that types a character.
