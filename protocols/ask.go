@@ -13,6 +13,8 @@ type AskRequest struct {
 	// To and Subject are those of a "message". To names a destination.
 	To      string `json:"to,omitempty"`
 	Subject string `json:"subject,omitempty"`
+	// Name is that of a "candidate".
+	Name string `json:"name,omitempty"`
 	// WaitS is how long to wait for a decision, in seconds.
 	WaitS float64 `json:"wait_s,omitempty"`
 }
@@ -61,7 +63,8 @@ type InboxItem struct {
 // Details has a field for each kind of request that Usher carries out once it
 // is approved. At most one is set.
 type Details struct {
-	Message Outgoing `json:"message,omitzero"`
+	Candidate Candidate `json:"candidate,omitzero"`
+	Message   Outgoing  `json:"message,omitzero"`
 }
 
 // Result is what has come of carrying out an approved request.

@@ -33,10 +33,11 @@ type askKind struct {
 }
 
 var askKinds = map[string]askKind{
-	"help":     {nil, needsText, asking.person},
-	"host":     {[]string{"hosts"}, hostRequest, asking.host},
-	"remember": {nil, noteRequest, asking.remember},
-	"message":  {[]string{"to", "subject"}, messageRequest, asking.message},
+	"help":      {nil, needsText, asking.person},
+	"host":      {[]string{"hosts"}, hostRequest, asking.host},
+	"remember":  {nil, noteRequest, asking.remember},
+	"message":   {[]string{"to", "subject"}, messageRequest, asking.message},
+	"candidate": {[]string{"name"}, candidateRequest, asking.candidate},
 }
 
 // Ask makes a request, or asks after an earlier one. It never waits for another call.

@@ -18,6 +18,7 @@ func askCommand(a *app) *cobra.Command {
 		Example: `  usher ask a "Which account should I use?"
   usher ask a host 'example.com,*.example.org'
   usher ask a message "The build is green." --to team --subject Build
+  usher ask a candidate more-workers --wait 5m
   usher ask a --id q1 --wait 5m`,
 		Args:                  needs("SEAT", "[KIND]", "[TEXT]"),
 		DisableFlagsInUseLine: true,

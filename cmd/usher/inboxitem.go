@@ -22,7 +22,8 @@ type itemLook struct {
 
 // itemLooks has a look for each kind of request with details.
 var itemLooks = map[string]func(protocols.InboxItem) itemLook{
-	"message": messageLook,
+	"message":   messageLook,
+	"candidate": candidateLook,
 }
 
 func lookOf(item protocols.InboxItem) itemLook {
@@ -40,6 +41,14 @@ func messageLook(item protocols.InboxItem) itemLook {
 	}
 	look.facts = [][2]string{{"Via", fmt.Sprintf("%s, to the destination %s", m.Via, m.Destination)}, {"From", m.From}, {"To", m.To}, {"Subject", m.Subject}}
 	return look
+}
+
+func candidateLook(item protocols.InboxItem) itemLook {
+	c := item.Details.Candidate
+	return itemLook{
+		gist: c.Name, deed: "activates it on this machine, until a reboot or a failed probe",
+		facts: [][2]string{{"Candidate", c.Name}, {"About", c.About}, {"System", c.System}},
+	}
 }
 
 func describeItem(item protocols.InboxItem) string {

@@ -18,6 +18,7 @@ interface InboxItem {
   text: string;
   hosts?: string[];
   details?: {
+    candidate?: { name: string; about?: string; system?: string };
     message?: { destination: string; via: string; from?: string; to: string; subject?: string };
   };
   result?: { state: string; text?: string };

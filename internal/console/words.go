@@ -13,10 +13,10 @@ const maxWords = 4000
 
 // arguments has the fields of all four tools, as the ledger keeps them.
 type arguments struct {
-	Steps                              []action
-	Command, Find, What, Text, ID, For string
-	Image, Marks                       bool
-	Hosts                              []string
+	Steps                                    []action
+	Command, Find, What, Text, ID, For, Name string
+	Image, Marks                             bool
+	Hosts                                    []string
 }
 
 type action struct {
@@ -39,7 +39,7 @@ func describeCall(tool string, a arguments) string {
 	case "sh":
 		words = a.Command
 	case "ask":
-		words = withWords(strings.TrimSpace("ask for "+a.For+" "+strings.Join(a.Hosts, ", ")), a.Text)
+		words = withWords(strings.TrimSpace("ask for "+a.For+" "+strings.Join(a.Hosts, ", ")+a.Name), a.Text)
 	default:
 		words = "a call whose record was purged"
 	}

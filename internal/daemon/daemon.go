@@ -105,7 +105,9 @@ func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err err
 	notifier := startNotifier(s.log, configuredNotify, notifyTimeout)
 	defer notifier.close()
 	s.inbox.Added = func(item inbox.Item) {
-		if item.Owner == s.uid { // the command is that user's
+		if item.Result.State == protocols.ResultRunning { // by policy
+			s.carryOut(item)
+		} else if item.Owner == s.uid { // the command is that user's
 			notifier.add(item)
 		}
 	}
@@ -123,6 +125,7 @@ func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err err
 	s.tasks.life = ctx
 	defer s.tasks.running.Wait()
 	defer s.stop(nil)
+	s.resumeCandidates()
 	go s.stopWhenDeleted(ctx, claim)
 	s.log.Info("listening", "socket", s.about.Socket, "pid", s.about.PID, "version", s.about.Version)
 	o.Ready(s.about.Socket)

@@ -20,7 +20,7 @@ const DetachFlag = "detached"
 // inherited is all that a daemon keeps of its starter's environment. It is a
 // list of what is harmless, since no list can name every variable with a key in it.
 var inherited = []string{
-	"PATH", "HOME", "USER", "LOGNAME", "TZ", "LANG", "LC_ALL", "XDG_CONFIG_HOME", "CREDENTIALS_DIRECTORY", "USHER_FIREWALL",
+	"PATH", "HOME", "USER", "LOGNAME", "TZ", "LANG", "LC_ALL", "XDG_CONFIG_HOME", "USHER_BROKER", "CREDENTIALS_DIRECTORY", "USHER_FIREWALL",
 	"GOCOVERDIR", "GODEBUG", "GOGC", "GOMAXPROCS", "GOMEMLIMIT", "GORACE", "GOTRACEBACK",
 }
 

@@ -68,7 +68,7 @@ type Request struct {
 	Details        protocols.Details
 }
 
-// Add stores a request as a pending item.
+// Add stores a request as a pending item, or as approved and running if a policy has decided.
 func (b *Inbox) Add(r Request) (Item, error) {
 	if strings.TrimSpace(r.Text) == "" {
 		return Item{}, protocols.Errorf(protocols.BadRequest, "a request needs a text that tells a person what is wanted")
@@ -77,6 +77,10 @@ func (b *Inbox) Add(r Request) (Item, error) {
 		return Item{}, protocols.Errorf(protocols.Limit, "the text has %d bytes and may have %d; shorten it", len(r.Text), maxText)
 	}
 	details, _ := json.Marshal(r.Details) // it is plain data
+	status, result := protocols.StatusPending, protocols.ResultState("")
+	if r.Details.Candidate.Policy {
+		status, result = protocols.StatusApproved, protocols.ResultRunning
+	}
 	var item Item
 	err := sqlite.Transact(b.db, func(tx *sql.Tx) error {
 		var pending int
@@ -87,9 +91,9 @@ func (b *Inbox) Add(r Request) (Item, error) {
 		if pending >= maxPending {
 			return protocols.Errorf(protocols.Limit, "this seat already has %d requests that nobody has decided; wait for one of them by its id", pending)
 		}
-		item, err = scanItem(tx.QueryRow(`INSERT INTO items (owner, seat_id, seat, run, kind, text, created, hosts, details)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING `+columns,
-			r.Owner, r.SeatID, r.Seat, r.Run, r.For, r.Text, time.Now().UnixNano(), string(r.Hosts), string(details)).Scan)
+		item, err = scanItem(tx.QueryRow(`INSERT INTO items (owner, seat_id, seat, run, kind, text, created, hosts, details, status, result)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING `+columns,
+			r.Owner, r.SeatID, r.Seat, r.Run, r.For, r.Text, time.Now().UnixNano(), string(r.Hosts), string(details), string(status), string(result)).Scan)
 		return err
 	})
 	if err != nil {

@@ -1,5 +1,6 @@
 // What agents have asked of a person.
 import { command, path } from "./api.js";
+import { candidateCard } from "./candidate.js";
 import { button, el, Rows } from "./dom.js";
 import { exposure, textForm } from "./forms.js";
 import { messageCard } from "./message.js";
@@ -31,6 +32,7 @@ function helpCard(item) {
  * @type {Record<string, (item: InboxItem) => {element: HTMLElement, update(item: InboxItem): void}>}
  */
 const kinds = {
+  candidate: candidateCard,
   host: hostCard,
   message: messageCard,
 };
