@@ -115,7 +115,7 @@ func (r *run) call(ctx context.Context, call model.Call, id string) (_ client.Re
 	if r.stall.isReplay(call) {
 		err = protocols.Errorf(protocols.BadRequest, replayed)
 	} else {
-		call.Args, err = r.view.scale().Args(call.Tool, call.Args)
+		call.Args, err = r.view.args(call)
 	}
 	if refusal, ok := errors.AsType[*protocols.Error](err); ok {
 		return client.Result{Text: "error " + refusal.Error(), Error: refusal}, nil

@@ -65,6 +65,7 @@ func configure(o Options, t home.Model) model.Config {
 	c := model.Config{
 		BaseURL: strings.TrimSpace(cmp.Or(o.BaseURL, t.BaseURL)), Socket: home.Expand(t.Socket), API: t.API,
 		Context: t.Context, MaxImages: t.MaxImages, Scale: image.Pt(t.Scale[0], t.Scale[1]),
+		ImageFormat: t.ImageFormat, ImageScale: t.ImageScale,
 		Timeout: time.Duration(t.Timeout), MaxOutput: t.MaxOutput, Effort: strings.TrimSpace(cmp.Or(o.Effort, t.Effort)),
 		Fallbacks: t.Fallbacks, Extra: t.Extra, Native: cmp.Or(o.Tools, t.Tools) == "native",
 	}
@@ -133,6 +134,8 @@ func (c *choice) checkFit() error {
 		return fmt.Errorf("%s has no computer tool of its own; use --tools usher", b.usage())
 	case config.Native && config.Vision == model.TextOnly:
 		return errors.New("a native computer tool works by screenshots, and the model has vision = false; use --tools usher")
+	case config.Native && (config.ImageFormat != "" || config.ImageScale != 0):
+		return errors.New("image_format and image_scale are for Usher's tools, and a native computer tool has its own images; leave them out")
 	case config.Native && config.Scale != image.Point{}:
 		return errors.New("scale is for Usher's tools, and a native computer tool has its own; leave one out")
 	}

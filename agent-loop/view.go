@@ -1,6 +1,7 @@
 package agentloop
 
 import (
+	"encoding/json"
 	"image"
 	"math"
 
@@ -34,6 +35,19 @@ func (v view) setup() model.Setup {
 		tools = fit.WithoutImages(tools)
 	}
 	return model.Setup{System: system + v.scale().Prompt(), Tools: v.scale().Tools(tools), Screen: v.screen}
+}
+
+// args returns a call's arguments as the seat is to get them.
+func (v view) args(call model.Call) ([]byte, error) {
+	args, err := v.scale().Args(call.Tool, call.Args)
+	var fields map[string]json.RawMessage
+	if (v.config.ImageFormat == "" && v.config.ImageScale == 0) || !givesOutline(call) || json.Unmarshal(args, &fields) != nil || fields == nil {
+		return args, err
+	}
+	fields["format"], _ = json.Marshal(v.config.ImageFormat) // all of it is plain data
+	fields["scale"], _ = json.Marshal(v.config.ImageScale)
+	args, _ = json.Marshal(fields)
+	return args, err
 }
 
 // room is how many tokens one message may bring: a quarter of the context, which

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"usher/agent-loop/internal/fit"
+	"usher/agent-loop/internal/model"
 	"usher/internal/chattest"
 	"usher/internal/home"
 	"usher/protocols"
@@ -86,4 +87,19 @@ func TestAModelsPointsAreScaledOnTheWayToTheSeat(t *testing.T) {
 	equal(t, f.calls, []seen{{"act", `{"steps":[{"do":"click","on":"640,400"}]}`, "r1", "r1.1.1"}})
 	contains(t, f.results()[1], "1200,5 is off the screen, which goes from 0,0 to 1000,1000")
 	contains(t, f.model.Requests()[0].Messages[0].Content.Text, "to 1000,1000 at the bottom right")
+}
+
+func TestAModelsKindOfImageIsAskedForInEachLookAtTheScreen(t *testing.T) {
+	v := view{config: model.Config{ImageFormat: "jpeg", ImageScale: 0.5}}
+	for call, want := range map[[2]string]string{
+		{"see", `{"image":true}`}:  `{"format":"jpeg","image":true,"scale":0.5}`,
+		{"act", `{"steps":[]}`}:    `{"format":"jpeg","scale":0.5,"steps":[]}`,
+		{"see", `{"what":"log"}`}:  `{"what":"log"}`,
+		{"sh", `{"command":"ls"}`}: `{"command":"ls"}`,
+		{"see", `null`}:            `null`,
+	} {
+		if got, err := v.args(model.Call{Tool: call[0], Args: []byte(call[1])}); err != nil || string(got) != want {
+			t.Errorf("%s: %s, %v", call, got, err)
+		}
+	}
 }

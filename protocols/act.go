@@ -11,6 +11,9 @@ type ActRequest struct {
 	Steps []Step `json:"steps"`
 	// Image asks for a screenshot after the last step.
 	Image bool `json:"image,omitempty"`
+	// Format and Scale are as in a SeeRequest, for any image that the reply has.
+	Format string  `json:"format,omitempty"`
+	Scale  float64 `json:"scale,omitempty"`
 }
 
 // Step is one thing to do. Do decides which of the other fields apply.

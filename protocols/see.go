@@ -15,6 +15,10 @@ type SeeRequest struct {
 	Region *Box `json:"region,omitempty"`
 	// Marks asks for a screenshot with refs drawn on it.
 	Marks bool `json:"marks,omitempty"`
+	// Format is the image's: "png" (the default) or "jpeg".
+	Format string `json:"format,omitempty"`
+	// Scale shrinks the image to a fraction of its size.
+	Scale float64 `json:"scale,omitempty"`
 	// What is "screen" (the default), "log" or "inbox".
 	What string `json:"what,omitempty"`
 	// Query narrows the log or the inbox to the entries that contain it.

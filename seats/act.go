@@ -23,6 +23,10 @@ func (s *Seat) Act(ctx context.Context, c Caller, r protocols.ActRequest) (proto
 	if err != nil {
 		return protocols.ActReply{}, err
 	}
+	encoding, err := checkEncoding(r.Format, r.Scale)
+	if err != nil {
+		return protocols.ActReply{}, err
+	}
 	// Where typed text goes is known only afterwards, so the intent has none.
 	k := call[protocols.ActReply]{tool: "act", access: drives, args: recordOf(r, make([]bool, len(r.Steps)))}
 	k.do = func(ctx context.Context) (protocols.ActReply, error) {
@@ -43,7 +47,9 @@ func (s *Seat) Act(ctx context.Context, c Caller, r protocols.ActRequest) (proto
 		}
 		reply.Text = strings.Join(lines, "\n") + result.After.Warning()
 		if (r.Image || isBlind(result, r.Steps)) && ctx.Err() == nil {
-			reply.Image = s.screenshot(result.After.Screen(), nil)
+			screen := result.After.Screen()
+			reply.Image = s.screenshot(screen, encoding, nil)
+			reply.Text += imageNote(reply.Image, screen, screen)
 		}
 		return reply, err
 	}

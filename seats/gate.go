@@ -41,6 +41,8 @@ type call[R any] struct {
 	do   func(context.Context) (R, error)
 	// isOutline says that the reply's text is the whole outline.
 	isOutline bool
+	// wordless says that the caller is given no text.
+	wordless bool
 }
 
 // body is the body of an intent, and with more filled in, of a result.
@@ -118,15 +120,8 @@ func (k *call[R]) recorded(ctx context.Context, s *Seat, c Caller) (reply R, err
 		err = result.Error
 		result.Error.Message = strike(result.Error.Message)
 	}
-	refused := s.tellRefused(ctx, c, &reply)
-	if err != nil && (*text == "" || k.tool != "act") {
-		// Only act's failure has a text of its own.
-		if told := s.tell(ctx, c, *text, false); told != "" {
-			result.Error.Message += "\n" + told
-		}
-		result.Error.Message += refused
-	} else {
-		*text = s.tell(ctx, c, *text, k.isOutline) + refused
+	if !k.wordless {
+		k.inform(ctx, s, c, &reply, result.Error)
 	}
 	result.Reply = withoutImage(reply)
 	stored := entry(s.id, c, ledger.KindResult, result)
@@ -137,6 +132,19 @@ func (k *call[R]) recorded(ctx context.Context, s *Seat, c Caller) (reply R, err
 			"the call was carried out, but the ledger could not store its result; mend the ledger (`usher doctor`), and see what happened before you repeat it")
 	}
 	return reply, err
+}
+
+// inform adds what the agent has yet to be told to a reply, or to its failure.
+func (k *call[R]) inform(ctx context.Context, s *Seat, c Caller, reply *R, failure *protocols.Error) {
+	text, refused := textOf(reply), s.tellRefused(ctx, c, reply)
+	if failure == nil || (*text != "" && k.tool == "act") { // only act's failure has a text of its own
+		*text = s.tell(ctx, c, *text, k.isOutline) + refused
+		return
+	}
+	if told := s.tell(ctx, c, *text, false); told != "" {
+		failure.Message += "\n" + told
+	}
+	failure.Message += refused
 }
 
 // write returns the entry's number, if it has waited for the disk.

@@ -54,8 +54,9 @@ func textReply(text string) protocols.SeeReply {
 // look is a checked request for the screen.
 type look struct {
 	protocols.SeeRequest
-	target outline.Target
-	region image.Rectangle
+	target   outline.Target
+	region   image.Rectangle
+	encoding encoding
 }
 
 func (l look) isWhole() bool { return l.Find == "" && l.Region == nil && (l.Tree == nil || *l.Tree) }
@@ -65,6 +66,9 @@ func (s *Seat) checkLook(r protocols.SeeRequest) (l look, err error) {
 	l = look{SeeRequest: r, region: geom.XYWH(0, 0, size[0], size[1])}
 	if r.Query != "" {
 		return l, badRequest(`"query" is for the other values of "what"; search the screen with "find"`)
+	}
+	if l.encoding, err = checkEncoding(r.Format, r.Scale); err != nil {
+		return l, err
 	}
 	if r.Find != "" {
 		if l.target, err = outline.ParseTarget(r.Find); err != nil {
@@ -83,7 +87,7 @@ func (s *Seat) seeScreen(ctx context.Context, c Caller, l look) (protocols.SeeRe
 	defer s.desktop.Wake(ctx)()
 	plain := make(chan *protocols.Image, 1)
 	if l.Image && !l.Marks { // it needs no tree, so it is made meanwhile
-		go func() { plain <- s.screenshot(l.region, nil) }()
+		go func() { plain <- s.screenshot(l.region, l.encoding, nil) }()
 	}
 	view, err := s.viewFor(ctx, l)
 	if err != nil {
@@ -100,14 +104,11 @@ func (s *Seat) seeScreen(ctx context.Context, c Caller, l look) (protocols.SeeRe
 		s.show(c.Run, view)
 	}
 	if l.Marks {
-		reply.Image = s.screenshot(l.region, marksOf(view, page))
+		reply.Image = s.screenshot(l.region, l.encoding, marksOf(view, page))
 	} else if l.Image {
 		reply.Image = <-plain
 	}
-	if reply.Image != nil && l.region != view.Screen() {
-		reply.Text += fmt.Sprintf("\nThe image is the %dx%d pixels from %d,%d of the screen; add that to a point in it.",
-			l.region.Dx(), l.region.Dy(), l.region.Min.X, l.region.Min.Y)
-	}
+	reply.Text += imageNote(reply.Image, l.region, view.Screen())
 	reply.Text = strings.Join(append([]string{reply.Text + view.Warning()}, s.desktop.Downloads.News(view)...), "\n")
 	return reply, nil
 }
@@ -158,15 +159,6 @@ func marksOf(view *outline.View, page *outline.Page) []picture.Mark {
 		}
 	}
 	return marks
-}
-
-func (s *Seat) screenshot(region image.Rectangle, marks []picture.Mark) *protocols.Image {
-	pixels := s.desktop.Screen.Screenshot(region)
-	picture.DrawMarks(pixels, marks)
-	return &protocols.Image{
-		MIME: "image/png", Data: picture.PNG(pixels), Width: region.Dx(), Height: region.Dy(),
-		Origin: [2]int{region.Min.X, region.Min.Y}, Scale: 1,
-	}
 }
 
 // logText returns the latest lines that the seat's programs printed.

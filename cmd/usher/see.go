@@ -1,6 +1,9 @@
 package main
 
 import (
+	"path/filepath"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"usher/protocols"
@@ -34,13 +37,18 @@ func seeCommand(a *app) *cobra.Command {
 				request.Tree = new(false)
 			}
 			request.Image = image != ""
+			if ending := strings.ToLower(filepath.Ext(image)); request.Format == "" && (ending == ".jpg" || ending == ".jpeg") {
+				request.Format = "jpeg"
+			}
 			return a.callTool(command.Context(), args[0], "see", request, image)
 		},
 	}
 	flags := command.Flags()
 	flags.StringVar(&request.Find, "find", "", "show only what matches `TARGET`, and what is in it")
 	flags.StringVar(&region, "region", "", "show only the part `X,Y,W,H` of the screen")
-	flags.StringVar(&image, "image", "", "write a PNG screenshot to `FILE` (- for stdout)")
+	flags.StringVar(&image, "image", "", "write a screenshot to `FILE` (- for stdout)")
+	flags.StringVar(&request.Format, "format", "", "encode it as `FORMAT`: png, or jpeg, which a FILE.jpg implies")
+	flags.Float64Var(&request.Scale, "scale", 0, "shrink it to a `FRACTION` of its size, such as 0.5")
 	flags.BoolVar(&request.Marks, "marks", false, "draw refs on the screenshot")
 	flags.BoolVar(&noTree, "no-tree", false, "leave the outline out")
 	flags.StringVar(&request.What, "what", "", "read `WHAT`: screen (the default), log (the output of opened programs) or inbox")

@@ -35,6 +35,7 @@ var routes = []route{
 	{"POST /v1/seats/{seat}/act", drive, nil, tool((*seats.Seat).Act)},
 	{"POST /v1/seats/{seat}/sh", drive, nil, tool((*seats.Seat).Sh)},
 	{"POST /v1/seats/{seat}/ask", drive, nil, tool((*seats.Seat).Ask)},
+	{"GET /v1/seats/{seat}/image", drive, []string{"format", "scale", "region"}, (*server).serveImage},
 
 	{"GET /v1/seats/{seat}/files", drive, []string{"path"}, (*server).getFiles},
 	{"PUT /v1/seats/{seat}/files", drive, []string{"path"}, (*server).putFiles},

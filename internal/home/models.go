@@ -27,17 +27,19 @@ type Model struct {
 	KeyFile string `toml:"key_file"`
 	API     string `toml:"api"`
 
-	Context   int      `toml:"context"`
-	Vision    *bool    `toml:"vision"`
-	MaxImages int      `toml:"max_images"`
-	Scale     Scale    `toml:"scale"`
-	Timeout   Duration `toml:"timeout"`
-	MaxOutput int      `toml:"max_output"`
-	Effort    string   `toml:"effort"`
-	Fallbacks []string `toml:"fallbacks"`
-	Tools     string   `toml:"tools"`
-	Constrain *bool    `toml:"constrain"`
-	ReusesIDs bool     `toml:"reuses_ids"`
+	Context     int      `toml:"context"`
+	Vision      *bool    `toml:"vision"`
+	MaxImages   int      `toml:"max_images"`
+	Scale       Scale    `toml:"scale"`
+	ImageFormat string   `toml:"image_format"`
+	ImageScale  float64  `toml:"image_scale"`
+	Timeout     Duration `toml:"timeout"`
+	MaxOutput   int      `toml:"max_output"`
+	Effort      string   `toml:"effort"`
+	Fallbacks   []string `toml:"fallbacks"`
+	Tools       string   `toml:"tools"`
+	Constrain   *bool    `toml:"constrain"`
+	ReusesIDs   bool     `toml:"reuses_ids"`
 
 	Prices *Prices        `toml:"prices"`
 	Extra  map[string]any `toml:"extra"`
@@ -74,6 +76,8 @@ func (m Model) check(has func(key string) bool) error {
 		return fmt.Errorf("context is in tokens, and must be %d or more, not %d", MinContext, m.Context)
 	case has("max_images") && m.MaxImages < 1:
 		return fmt.Errorf("max_images must be 1 or more, not %d; for no images, set vision = false", m.MaxImages)
+	case has("image_scale") && !(m.ImageScale > 0 && m.ImageScale <= 1):
+		return fmt.Errorf("image_scale is a fraction of the screen's size, over 0 and up to 1, not %g", m.ImageScale)
 	case has("max_output") && m.MaxOutput < 1:
 		return fmt.Errorf("max_output must be 1 or more, not %d", m.MaxOutput)
 	case m.Context > 0 && m.MaxOutput >= m.Context:
@@ -81,7 +85,7 @@ func (m Model) check(has func(key string) bool) error {
 	case slices.Contains(m.Fallbacks, ""):
 		return errors.New("fallbacks has an empty name; list the ids of models")
 	}
-	return cmp.Or(oneOf("api", m.API, "chat", "responses"), CheckTools(m.Tools), m.Prices.check())
+	return cmp.Or(oneOf("api", m.API, "chat", "responses"), oneOf("image_format", m.ImageFormat, "png", "jpeg"), CheckTools(m.Tools), m.Prices.check())
 }
 
 // CheckTools refuses a value of tools, or of --tools, that means nothing.

@@ -23,6 +23,9 @@ type Config struct {
 	Vision  Vision
 	// MaxImages is the most images that a request may carry.
 	MaxImages int
+	// ImageFormat and ImageScale are those of the screenshots of the four tools.
+	ImageFormat string
+	ImageScale  float64
 	// Scale is the screen's width and height in the units in which the model gives
 	// points, such as 1000 by 1000; zero for pixels. The loop applies it to the four
 	// tools, and refuses it together with Native.

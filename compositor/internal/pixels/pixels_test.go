@@ -12,9 +12,9 @@ import (
 	"usher/internal/geom"
 )
 
-// drawBuffer makes stretches of opaque, transparent and mixed pixels, with padding after each row.
 const alpha = 0xff000000
 
+// drawBuffer makes stretches of opaque, transparent and mixed pixels, with padding after each row.
 func drawBuffer(t *rapid.T, size geom.Point) Buffer {
 	b := Buffer{Size: size, Stride: size.X*4 + rapid.IntRange(0, 5).Draw(t, "padding"), NoAlpha: rapid.Bool().Draw(t, "no alpha")}
 	b.Pix = make([]byte, b.Stride*size.Y)

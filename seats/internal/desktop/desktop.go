@@ -25,6 +25,7 @@ import (
 	"usher/seats/internal/caps"
 	"usher/seats/internal/outline"
 	"usher/seats/internal/output"
+	"usher/seats/internal/picture"
 	"usher/seats/internal/presets"
 	"usher/seats/internal/settle"
 )
@@ -59,6 +60,7 @@ type Desktop struct {
 	Caps    *caps.Guard
 
 	options  Options
+	camera   picture.Camera
 	sealed   atomic.Pointer[uint64]
 	activity atomic.Pointer[protocols.Activity]
 
@@ -82,6 +84,7 @@ type session struct {
 func New(o Options) *Desktop {
 	d := &Desktop{Screen: compositor.New(compositor.Options{Size: o.Size, Log: o.Log}), Refs: outline.NewRefs(o.LastRef), Caps: o.Caps, options: o}
 	d.Screen.Watch(func(c compositor.Change) {
+		d.camera.Note(c.Damage)
 		d.Motion.Note(c.Damage, c.Layout)
 		if c.Layout {
 			o.Changed()
@@ -95,6 +98,12 @@ func (d *Desktop) Size() image.Point { return d.Screen.Scene().Size }
 
 // Screenshot copies a part of the screen.
 func (d *Desktop) Screenshot(r image.Rectangle) *image.RGBA { return d.Screen.Screenshot(r) }
+
+// Paint brings parts of a picture of the screen up to date, all at one moment.
+func (d *Desktop) Paint(m *image.RGBA, parts []image.Rectangle) { d.Screen.Paint(m, parts) }
+
+// PNG returns the whole screen, and its size.
+func (d *Desktop) PNG() ([]byte, image.Point) { return d.camera.PNG(d) }
 
 // Activity returns what the agent is doing, or nil if it has done nothing yet.
 func (d *Desktop) Activity() *protocols.Activity { return d.activity.Load() }
