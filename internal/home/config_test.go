@@ -12,6 +12,7 @@ func TestVariablesBeatTheFileHoweverItWasSaved(t *testing.T) {
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	t.Setenv("USHER_MODEL", "local:s")
 	t.Setenv("USHER_SIZE", "")
+	t.Setenv("USHER_FIREWALL", "")
 	t.Setenv("USHER_MAX_TURNS", "")
 	if err := os.Mkdir(filepath.Dir(ConfigPath()), 0o700); err != nil {
 		t.Fatal(err)
