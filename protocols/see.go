@@ -19,9 +19,11 @@ type SeeRequest struct {
 	Format string `json:"format,omitempty"`
 	// Scale shrinks the image to a fraction of its size.
 	Scale float64 `json:"scale,omitempty"`
-	// What is "screen" (the default), "log" or "inbox".
+	// What is "screen" (the default), "log", "inbox" or "memory"; or of the machine,
+	// "system", "npu", "package", "service" or "journal".
 	What string `json:"what,omitempty"`
-	// Query narrows the log or the inbox to the entries that contain it.
+	// Query narrows the log or the inbox to the entries that contain it, searches the
+	// notes, or names a package or a unit.
 	Query string `json:"query,omitempty"`
 }
 

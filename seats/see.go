@@ -20,6 +20,12 @@ var topics = map[string]func(s *Seat, ctx context.Context, query string) (string
 	"log":    func(s *Seat, _ context.Context, query string) (string, error) { return s.logText(query), nil },
 	"inbox":  (*Seat).inboxText,
 	"memory": (*Seat).memoryText,
+
+	"system":  inspection((*Seat).systemFacts),
+	"npu":     inspection((*Seat).npuFacts),
+	"package": inspection((*Seat).packageFacts),
+	"service": inspection((*Seat).serviceFacts),
+	"journal": (*Seat).journalText,
 }
 
 // See reads the seat's screen, or another topic. It never waits for another call.

@@ -46,6 +46,8 @@ type Config struct {
 	VNCPorts map[string]int `toml:"vnc_ports"`
 	// Notify is a program and its arguments, which the daemon runs for each new inbox item.
 	Notify []string `toml:"notify"`
+	// InspectUnits are the systemd units whose state and journal a seat may see.
+	InspectUnits []string `toml:"inspect_units"`
 
 	// The daemon reads these two as it starts.
 	Firewall Switch `toml:"firewall"`
@@ -93,7 +95,7 @@ func parseConfig(text string) (Config, error) {
 	if err != nil {
 		return Config{}, reword(err)
 	}
-	if err := cmp.Or(checkKeys(meta), config.checkModels(meta), config.checkMessages()); err != nil {
+	if err := cmp.Or(checkKeys(meta), config.checkModels(meta), config.checkUnits(), config.checkMessages()); err != nil {
 		return Config{}, err
 	}
 	if n := config.MemoryTokens; n != nil && *n < 0 {

@@ -1,0 +1,18 @@
+package home
+
+import (
+	"fmt"
+	"regexp"
+)
+
+// unitName has what systemd allows in one, less a dash at its start. A pattern is not a name.
+var unitName = regexp.MustCompile(`^[\w:][\w:.@\\-]{0,254}$`)
+
+func (c *Config) checkUnits() error {
+	for _, name := range c.InspectUnits {
+		if !unitName.MatchString(name) {
+			return fmt.Errorf(`inspect_units takes exact names, such as "nginx.service", and no patterns; not %.64q`, name)
+		}
+	}
+	return nil
+}
