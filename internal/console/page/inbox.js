@@ -4,13 +4,13 @@ import { candidateCard } from "./candidate.js";
 import { button, el, Rows } from "./dom.js";
 import { exposure, textForm } from "./forms.js";
 import { messageCard } from "./message.js";
-import { card, decide } from "./request.js";
+import { approval, card, decide } from "./request.js";
 import { seatNamed, state } from "./state.js";
 
 /** @param {InboxItem} item */
 function hostCard(item) {
   const hosts = el("ul", { class: "hosts", "aria-label": "Hosts" }, ...(item.hosts ?? []).map((host) => el("li", {}, el("code", {}, host))));
-  const allow = button("Allow", () => decide(item, "approved", ""));
+  const allow = approval("Allow", () => decide(item, "approved", ""));
   const hint = el("p", { class: "quiet small" }, "The seat keeps these hosts, and can send them whatever it can read.");
   const element = card(item, hosts, el("div", { class: "line" }, allow, button("Deny", () => decide(item, "denied", ""))), hint);
   return { element, update() {} };

@@ -1,7 +1,7 @@
 // A mail or a webhook, until it has been sent or dropped.
 import { command, path } from "./api.js";
 import { button, el, setText } from "./dom.js";
-import { bareCard, decide, facts, visible } from "./request.js";
+import { approval, bareCard, decide, facts, visible } from "./request.js";
 
 /** @param {InboxItem} item */
 export function messageCard(item) {
@@ -10,8 +10,8 @@ export function messageCard(item) {
     ["From", message?.from], ["To", message?.to], ["Subject", message?.subject]);
   const settle = (/** @type {string} */ verb) => () => command(path`inbox/${item.id}/${verb}`, { hash: item.hash });
   const first = el("div", { class: "line" },
-    button("Send", () => decide(item, "approved", ""), { class: "primary" }), button("Deny", () => decide(item, "denied", "")));
-  const again = el("div", { class: "line" }, button("Send again", settle("resend")), button("Drop", settle("drop")));
+    approval("Send", () => decide(item, "approved", ""), { class: "primary" }), button("Deny", () => decide(item, "denied", "")));
+  const again = el("div", { class: "line" }, approval("Send again", settle("resend")), button("Drop", settle("drop")));
   const outcome = el("p", { class: "delivery", role: "status" });
   // The body has no scroll bar of its own, so that the buttons come after all of it.
   const letter = el("div", { class: "letter" }, envelope, el("p", {}, ...visible(item.text)));

@@ -5,6 +5,18 @@ import { clock, el } from "./dom.js";
 /** @type {(item: InboxItem, status: string, answer: string) => Promise<boolean>} */
 export const decide = (item, status, answer) => command(path`inbox/${item.id}`, { status, answer, hash: item.hash });
 
+/**
+ * A button that ignores the second half of a double click, by when another request may lie under the pointer.
+ * @param {string} label
+ * @param {() => unknown} press
+ * @param {Record<string, string>} attributes
+ */
+export function approval(label, press, attributes = {}) {
+  const element = el("button", { type: "button", ...attributes }, label);
+  element.addEventListener("click", (event) => event.detail > 1 || press());
+  return element;
+}
+
 /** What moves other text or has no shape, but for line breaks and tabs. */
 const unseen = /((?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}])/u;
 
@@ -22,7 +34,7 @@ export function visible(text) {
  * @param {[label: string, value?: string][]} pairs
  */
 export function facts(...pairs) {
-  return el("dl", { class: "facts" }, ...pairs.flatMap(([label, value]) => (value ? [el("dt", {}, label), el("dd", {}, ...visible(value))] : [])));
+  return el("dl", { class: "terms" }, ...pairs.flatMap(([label, value]) => (value ? [el("dt", {}, label), el("dd", {}, ...visible(value))] : [])));
 }
 
 /** @type {(item: InboxItem, ...parts: HTMLElement[]) => HTMLElement} */
