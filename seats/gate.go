@@ -64,6 +64,11 @@ func (k *call[R]) through(ctx context.Context, s *Seat, c Caller) (reply R, err 
 		return reply, err
 	}
 	defer done()
+	if err := s.vault.Err(); err != nil {
+		return reply, err
+	}
+	// The ledger strikes its own copy.
+	defer func() { reply, err = withoutSecrets(s.vault.Striker(), reply, err) }()
 	if c.Call != "" {
 		release, err := s.claim(ctx, c.Call)
 		if err != nil {
@@ -138,7 +143,7 @@ func (k *call[R]) recorded(ctx context.Context, s *Seat, c Caller) (reply R, err
 func (k *call[R]) inform(ctx context.Context, s *Seat, c Caller, reply *R, failure *protocols.Error) {
 	text, refused := textOf(reply), s.tellRefused(ctx, c, reply)
 	if failure == nil || (*text != "" && k.tool == "act") { // only act's failure has a text of its own
-		*text = s.tell(ctx, c, *text, k.isOutline) + refused
+		*text = s.tell(ctx, c, *text, k.isOutline) + refused + s.offerSecrets(c, k.tool, k.isOutline)
 		return
 	}
 	if told := s.tell(ctx, c, *text, false); told != "" {

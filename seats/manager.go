@@ -28,6 +28,7 @@ import (
 	"usher/internal/suggest"
 	"usher/protocols"
 	"usher/seats/internal/caps"
+	"usher/seats/internal/secrets"
 	"usher/seats/internal/store"
 )
 
@@ -58,6 +59,7 @@ type Manager struct {
 	memory  *memory.Memory
 	machine caps.Machine
 	changed bell.Bell
+	vaults  vaults
 
 	// changing is held while a seat is made or removed, and guards kept. Finding
 	// a seat takes only mu.
@@ -79,6 +81,8 @@ func Open(o Options) (*Manager, error) {
 		options: o, store: store.Store(filepath.Join(o.Home, "seats")),
 		kept: map[seatKey]store.Record{}, seats: map[seatKey]*Seat{},
 	}
+	m.options.Log = secrets.StrikeLog(o.Log, m.vaults.strike)
+	o.Ledger.Censor(m.vaults.strikeEntry)
 	cgroup.Sweep()
 	m.machine = caps.Survey()
 	records, err := m.store.Load()
@@ -247,5 +251,6 @@ func (m *Manager) Remove(ctx context.Context, c Caller, name string, purge bool)
 		return errors.Join(fmt.Errorf("delete the seat's notes: %w", err), m.store.Save(r))
 	}
 	delete(m.kept, key)
+	m.vaults.byID.Delete(r.ID)
 	return m.store.Purge(r.ID)
 }

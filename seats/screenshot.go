@@ -51,10 +51,11 @@ func (s *Seat) Screenshot(ctx context.Context, c Caller, r protocols.SeeRequest)
 func (s *Seat) screenshot(region image.Rectangle, e encoding, marks []picture.Mark) *protocols.Image {
 	shot := &protocols.Image{MIME: "image/" + e.format, Origin: [2]int{region.Min.X, region.Min.Y}, Scale: e.scale}
 	var size image.Point
-	if e == plainPNG && len(marks) == 0 && region == (image.Rectangle{Max: s.desktop.Size()}) {
+	// The PNG that the desktop keeps has nothing blacked out.
+	if s.vault.Striker() == nil && e == plainPNG && len(marks) == 0 && region == (image.Rectangle{Max: s.desktop.Size()}) {
 		shot.Data, size = s.desktop.PNG()
 	} else {
-		pixels := s.desktop.Screenshot(region)
+		pixels := s.desktop.Screenshots(region)[0]
 		if picture.DrawMarks(pixels, marks); e.scale != 1 {
 			pixels = picture.Scale(pixels, e.scale)
 		}

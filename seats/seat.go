@@ -5,6 +5,7 @@ import (
 	"context"
 	"image"
 	"sync"
+	"sync/atomic"
 
 	"usher/compositor"
 	"usher/internal/egress"
@@ -15,6 +16,7 @@ import (
 	"usher/seats/internal/desktop"
 	"usher/seats/internal/outline"
 	"usher/seats/internal/replay"
+	"usher/seats/internal/secrets"
 	"usher/seats/internal/store"
 )
 
@@ -30,6 +32,8 @@ type Seat struct {
 	notices    notices
 	network    *egress.Network
 	refusals   refusals
+	vault      *secrets.Vault
+	offered    atomic.Pointer[offer]
 
 	// control is written when the seat changes hands, and read for a person's
 	// input. It guards what was noted at the take-over.
@@ -68,6 +72,7 @@ func newSeat(m *Manager, r store.Record) *Seat {
 	}
 	log := m.options.Log.With("seat", r.Spec.Name)
 	s.life, s.end = context.WithCancel(context.Background())
+	s.vault = m.vaults.open(r.ID, m.store.Secrets(r.ID))
 	s.network = s.newNetwork(r.Spec)
 	inForce, _ := m.machine.InForce(r.Spec.Caps)
 	s.desktop = desktop.New(desktop.Options{
@@ -76,6 +81,7 @@ func newSeat(m *Manager, r store.Record) *Seat {
 		Sandbox:  s.sandboxOptions,
 		Network:  s.network,
 		Caps:     caps.NewGuard(inForce, log, m.store.Workspace(r.ID), m.store.Home(r.ID)),
+		Secrets:  s.vault,
 		LastRef:  r.Refs,
 		SaveRefs: func(last int) error { return s.update(func(r *store.Record) { r.Refs = last }) },
 		Changed:  m.changed.Ring,

@@ -49,6 +49,7 @@ func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Se
 func (s *Seat) shell(ctx context.Context, command string, limit time.Duration) (reply protocols.ShReply, err error) {
 	defer s.desktop.Screen.Wake()()
 	stdout, stderr := output.NewClip(protocols.MaxOutput), output.NewClip(protocols.MaxOutput)
+	stdout.Secrets, stderr.Secrets = s.vault, s.vault
 	outPipe, err := output.NewPipe(stdout)
 	if err != nil {
 		return reply, err

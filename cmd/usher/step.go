@@ -17,7 +17,7 @@ type stepForm struct{ do, words, flags string }
 var stepForms = []stepForm{
 	{"open", "PROGRAM|FILE|URL [ARG...]", ""},
 	{"click", "TARGET", "--button --count --keys"},
-	{"type", "TEXT", "--on --replace"},
+	{"type", "[TEXT]", "--on --replace --secret"},
 	{"key", "KEYS", "--repeat --hold-ms"},
 	{"set", "TARGET VALUE", ""},
 	{"scroll", "TARGET", "--dx --dy --keys"},
@@ -35,6 +35,7 @@ func addStepFlags(flags *pflag.FlagSet, step *protocols.Step) {
 	flags.IntVar(&step.Count, "count", 0, "click `N` times; 2 is a double click")
 	flags.StringVar(&step.Keys, "keys", "", "hold `KEYS` during the click, press, drag or scroll")
 	flags.StringVar(&step.On, "on", "", "focus `TARGET` before typing")
+	flags.StringVar(&step.Secret, "secret", "", "type the seat's secret `NAME`, in place of TEXT")
 	flags.BoolVar(&step.Replace, "replace", false, "replace the text that is there")
 	flags.IntVar(&step.Repeat, "repeat", 0, "press the keys `N` times")
 	flags.IntVar(&step.HoldMS, "hold-ms", 0, "hold the keys down for `N` milliseconds")
@@ -99,6 +100,9 @@ func parseStep(step protocols.Step, words, given []string) (protocols.Step, erro
 			return step, usagef("%s does not apply to %s\nThe step is: %s", flag, form.do, form)
 		}
 	}
+	if step.Do == "type" && (len(words) == 0) == (step.Secret == "") {
+		return step, usagef("TEXT is missing, or is given with --secret; give one of them\nThe step is: %s", form)
+	}
 	if len(words) > 0 {
 		err = setStepWords(&step, words)
 	}
@@ -138,6 +142,9 @@ func describeStep(step protocols.Step) string {
 		if step.On != "" {
 			words = append(words, "on")
 		}
+	}
+	if step.Secret != "" {
+		words = append(words, "the secret", step.Secret)
 	}
 	words = append(words, step.On, step.To, step.Keys, step.State)
 	if step.Value != nil {

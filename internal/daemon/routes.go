@@ -41,6 +41,10 @@ var routes = []route{
 	{"PUT /v1/seats/{seat}/files", drive, []string{"path"}, (*server).putFiles},
 	{"GET /v1/seats/{seat}/stat", drive, []string{"path"}, (*server).statFile},
 
+	{"GET /v1/seats/{seat}/secrets", watch, nil, (*server).listSecrets},
+	{"POST /v1/seats/{seat}/secrets", approve, nil, (*server).addSecret},
+	{"DELETE /v1/seats/{seat}/secrets/{id}", approve, nil, (*server).removeSecret},
+
 	{"GET /v1/seats/{seat}/history", watch, nil, (*server).historyStatus},
 	{"GET /v1/seats/{seat}/history/log", watch, []string{"last"}, (*server).historyLog},
 	{"GET /v1/seats/{seat}/history/diff", watch, []string{"from", "to", "names"}, (*server).historyDiff},

@@ -26,6 +26,7 @@ const (
 	KindHold    = "hold"    // a person took a seat, or handed it back
 	KindSay     = "say"     // a person's word to an agent
 	KindWatch   = "watch"   // a seat or the console was opened to viewers, or closed
+	KindSecret  = "secret"  // a person gave a seat a secret, or removed one
 	KindRun     = "run"     // a run began
 	KindUsage   = "usage"   // what a run has spent
 	KindStop    = "stop"    // a person stopped a run

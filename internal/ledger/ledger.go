@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"usher/internal/bell"
@@ -37,6 +38,7 @@ type Ledger struct {
 	done    chan struct{}
 	err     error     // for Close; set before done is closed
 	changed bell.Bell // rung after each commit
+	censor  atomic.Pointer[func(Entry) []byte]
 
 	mu        sync.Mutex
 	queue     []*job // in order; the writer works on the first `taken`
@@ -83,7 +85,7 @@ func (l *Ledger) Append(ctx context.Context, e Entry) error {
 
 // AppendSeq is Append, and returns the entry's Seq.
 func (l *Ledger) AppendSeq(ctx context.Context, e Entry) (int64, error) {
-	r, err := newRecord(e)
+	r, err := newRecord(l.censored(e))
 	if err == nil {
 		err = l.await(ctx, &r)
 	}
@@ -95,7 +97,7 @@ func (l *Ledger) AppendSeq(ctx context.Context, e Entry) (int64, error) {
 
 // Note adds an entry without waiting for the disk. It keeps its place among those of Append.
 func (l *Ledger) Note(e Entry) {
-	r, err := newRecord(e)
+	r, err := newRecord(l.censored(e))
 	defer l.nudge()
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -106,6 +108,16 @@ func (l *Ledger) Note(e Entry) {
 		l.notes++
 		l.noteBytes += len(r.Body)
 	}
+}
+
+// Censor has every later entry stored with the body that f returns for it.
+func (l *Ledger) Censor(f func(Entry) []byte) { l.censor.Store(&f) }
+
+func (l *Ledger) censored(e Entry) Entry {
+	if f := l.censor.Load(); f != nil {
+		e.Body = (*f)(e)
+	}
+	return e
 }
 
 // Changed returns a channel that is closed once more entries are on disk.

@@ -145,7 +145,7 @@ func (b *batch) press(ctx context.Context, chord input.Chord, hold time.Duration
 
 func (b *batch) typeText(ctx context.Context, s step) (protocols.Outcome, error) {
 	if s.Secret != "" {
-		return "", protocols.Errorf(protocols.NotFound, `this seat has no secret named %.64q; give "text", or ask a person for help`, s.Secret)
+		return b.typeSecret(ctx, s)
 	}
 	var first input.Chord
 	if s.On != "" {

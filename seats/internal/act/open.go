@@ -121,7 +121,7 @@ func (b *batch) launch(ctx context.Context, argv []string) (*launch, error) {
 }
 
 func (b *batch) start(ctx context.Context, name string, argv []string) (l *launch, err error) {
-	l = &launch{printed: &output.Log{}}
+	l = &launch{printed: &output.Log{Secrets: b.Secrets}}
 	if l.pipe, err = output.NewPipe(io.MultiWriter(b.Log.Writer(path.Base(name)), l.printed.Writer(""))); err != nil {
 		return nil, err
 	}

@@ -94,7 +94,7 @@ func (b *batch) hoverInPage(ctx context.Context, s spot) error {
 	}
 	what := "another part of the page"
 	if cover.Words != "" {
-		what += ", which reads " + outline.Quote(fmt.Sprintf("%.80s", cover.Words))
+		what += ", which reads " + outline.Quote(fmt.Sprintf("%.80s", b.Secrets.Striker().StrikeCut(cover.Words)))
 	}
 	return protocols.Errorf(protocols.Covered, "%s is covered by %s; dismiss that first, or use its pixels, %d,%d, all the same",
 		s.element, what, s.at.X, s.at.Y)

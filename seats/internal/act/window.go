@@ -80,6 +80,7 @@ func (b *batch) useClipboard(ctx context.Context, s step) (protocols.Outcome, er
 	} else if err != nil {
 		return "", explain(err)
 	}
+	text = b.Secrets.Striker().Strike(text) // before it is cut
 	b.result.Clipboard = &text
 	const shown = 16_000
 	if runes := []rune(text); len(runes) > shown {

@@ -27,6 +27,7 @@ import (
 	"usher/seats/internal/output"
 	"usher/seats/internal/picture"
 	"usher/seats/internal/presets"
+	"usher/seats/internal/secrets"
 	"usher/seats/internal/settle"
 )
 
@@ -39,6 +40,7 @@ type Options struct {
 	// Network serves each life of the sandbox.
 	Network *egress.Network
 	Caps    *caps.Guard
+	Secrets *secrets.Vault
 	// LastRef is above every ref of the seat's earlier lives. SaveRefs raises it.
 	LastRef  int
 	SaveRefs func(last int) error
@@ -58,6 +60,7 @@ type Desktop struct {
 	Log     output.Log
 	Crashes Crashes
 	Caps    *caps.Guard
+	Secrets *secrets.Vault
 
 	options  Options
 	camera   picture.Camera
@@ -70,6 +73,7 @@ type Desktop struct {
 
 	looking sync.Mutex // orders looks, and guards options.LastRef
 	pixels  pixels
+	veil    veil
 }
 
 // session is one life of the sandbox.
@@ -83,6 +87,7 @@ type session struct {
 // New returns a desktop with an empty screen.
 func New(o Options) *Desktop {
 	d := &Desktop{Screen: compositor.New(compositor.Options{Size: o.Size, Log: o.Log}), Refs: outline.NewRefs(o.LastRef), Caps: o.Caps, options: o}
+	d.Secrets, d.Log.Secrets = o.Secrets, o.Secrets
 	d.Screen.Watch(func(c compositor.Change) {
 		d.camera.Note(c.Damage)
 		d.Motion.Note(c.Damage, c.Layout)
@@ -95,9 +100,6 @@ func New(o Options) *Desktop {
 
 // Size returns the size of the screen.
 func (d *Desktop) Size() image.Point { return d.Screen.Scene().Size }
-
-// Screenshot copies a part of the screen.
-func (d *Desktop) Screenshot(r image.Rectangle) *image.RGBA { return d.Screen.Screenshot(r) }
 
 // Paint brings parts of a picture of the screen up to date, all at one moment.
 func (d *Desktop) Paint(m *image.RGBA, parts []image.Rectangle) { d.Screen.Paint(m, parts) }

@@ -46,6 +46,7 @@ func (d *Desktop) look(ctx context.Context, seek *atspi.Seek) (*outline.View, er
 	if trouble != nil {
 		trees = make([]atspi.Tree, len(scene.Windows))
 	}
+	d.veil.strike(d.Secrets.Striker(), &scene, trees)
 	view := outline.Build(scene, trees, d.Refs)
 	view.Trouble = trouble
 	d.pixels.note(scene)

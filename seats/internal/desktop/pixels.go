@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"image"
-	"image/draw"
 	"os/exec"
 	"slices"
 	"sync"
@@ -74,14 +72,13 @@ func (d *Desktop) phrasesIn(ctx context.Context, v *outline.View, e *outline.Ele
 	if !sameLayout(v.Scene, d.Screen.Scene()) {
 		return nil, errors.New("the windows changed meanwhile; try again")
 	}
-	for _, box := range v.Unreadable(e) {
-		draw.Draw(picture, box, image.Black, image.Point{}, draw.Src)
-	}
+	blackOut(picture, append(v.Unreadable(e), d.secretsIn(v)...))
 	// An application chooses the pixels that tesseract parses, so it runs in the sandbox.
 	phrases, err := d.pixels.reader.Read(ctx, picture, d.Filter)
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, errNoTesseract
 	}
+	strikePhrases(d.Secrets.Striker(), phrases)
 	return phrases, err
 }
 

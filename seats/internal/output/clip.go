@@ -5,10 +5,15 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"usher/seats/internal/secrets"
 )
 
 // Clip is a writer that keeps the head and the tail of what it is given.
 type Clip struct {
+	// Secrets, if set, are not cut through, as their parts would not be struck.
+	Secrets *secrets.Vault
+
 	limit      int
 	head, tail []byte
 	total      int64
@@ -20,7 +25,7 @@ func NewClip(limit int) *Clip { return &Clip{limit: limit} }
 func (c *Clip) Write(p []byte) (int, error) {
 	c.total += int64(len(p))
 	c.head = append(c.head, p[:min(len(p), c.limit-len(c.head))]...)
-	c.tail = appendTail(c.tail, p, c.limit/2)
+	c.tail = appendTail(c.tail, p, c.limit) // with what comes before the part that is shown
 	return len(p), nil
 }
 
@@ -46,10 +51,20 @@ func (c *Clip) Text(size int) (text string, cut bool) {
 	}
 	const roomForGap = 64
 	half := max(size-roomForGap, 0) / 2
-	head, tail := valid(c.head[:min(half+utf8.UTFMax, len(c.head))]), valid(c.tail[max(len(c.tail)-half-utf8.UTFMax, 0):])
+	head, tail := valid([]byte(c.first(string(c.head), half+utf8.UTFMax))), valid([]byte(c.last(string(c.tail), half+utf8.UTFMax)))
 	// Cutting at any byte may halve a character, and the halves are dropped.
-	head, tail = strings.ToValidUTF8(head[:min(half, len(head))], ""), strings.ToValidUTF8(tail[max(len(tail)-half, 0):], "")
+	head, tail = strings.ToValidUTF8(c.first(head, half), ""), strings.ToValidUTF8(c.last(tail, half), "")
 	return fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", head, max(c.total-int64(len(head)+len(tail)), 0), tail), true
+}
+
+func (c *Clip) first(text string, size int) string {
+	end, _ := c.Secrets.Striker().Around(text, min(size, len(text)))
+	return text[:end]
+}
+
+func (c *Clip) last(text string, size int) string {
+	_, start := c.Secrets.Striker().Around(text, max(len(text)-size, 0))
+	return text[start:]
 }
 
 func valid(p []byte) string { return strings.ToValidUTF8(string(p), string(utf8.RuneError)) }

@@ -1,11 +1,12 @@
 package output
 
 import (
-	"bytes"
 	"io"
 	"slices"
 	"strings"
 	"sync"
+
+	"usher/seats/internal/secrets"
 )
 
 // logSize is how many bytes a Log keeps at least.
@@ -14,6 +15,9 @@ const logSize = 128 << 10
 // Log keeps the latest output of the programs that run in the background. It is
 // safe for concurrent use, and the zero value is ready.
 type Log struct {
+	// Secrets, if set, are struck before a query or a cut can tell a part of one.
+	Secrets *secrets.Vault
+
 	mu      sync.Mutex
 	size    int
 	entries []entry
@@ -62,8 +66,12 @@ func (l *Log) Lines(query string) []Line {
 	defer l.mu.Unlock()
 	var lines []Line
 	for _, e := range l.entries {
-		for text := range bytes.Lines(e.text) {
-			lines = append(lines, Line{e.source.name, strings.TrimRight(valid(text), "\r\n")})
+		strike := l.Secrets.Striker().Strike
+		if len(e.text) >= logSize {
+			strike = l.Secrets.Striker().StrikeCut
+		}
+		for text := range strings.Lines(strike(string(e.text))) {
+			lines = append(lines, Line{e.source.name, strings.TrimRight(valid([]byte(text)), "\r\n")})
 		}
 	}
 	query = strings.ToLower(query)

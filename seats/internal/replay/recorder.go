@@ -26,7 +26,7 @@ const (
 // Screen is what a Recorder records.
 type Screen interface {
 	Size() image.Point
-	Screenshot(image.Rectangle) *image.RGBA
+	Screenshots(...image.Rectangle) []*image.RGBA
 }
 
 // Recorder records one seat. Its methods are safe for concurrent use.
@@ -96,8 +96,8 @@ func (r *Recorder) copy(run, call string) (protocols.Frame, []*image.RGBA) {
 	r.mu.Unlock()
 
 	var parts []*image.RGBA
-	for _, box := range changed {
-		if part := r.screen.Screenshot(box); !part.Rect.Empty() {
+	for _, part := range r.screen.Screenshots(changed...) {
+		if !part.Rect.Empty() {
 			parts = append(parts, part)
 		}
 	}

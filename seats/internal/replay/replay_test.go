@@ -23,10 +23,13 @@ type canvas struct{ *image.RGBA }
 
 func (c canvas) Size() image.Point { return c.Rect.Size() }
 
-func (c canvas) Screenshot(r image.Rectangle) *image.RGBA {
-	part := image.NewRGBA(r)
-	draw.Draw(part, r, c, r.Min, draw.Src)
-	return part
+func (c canvas) Screenshots(boxes ...image.Rectangle) (parts []*image.RGBA) {
+	for _, r := range boxes {
+		part := image.NewRGBA(r)
+		draw.Draw(part, r, c, r.Min, draw.Src)
+		parts = append(parts, part)
+	}
+	return parts
 }
 
 func framesOf(t rapid.TB, f Folder, run string) (frames []protocols.Frame) {
