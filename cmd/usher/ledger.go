@@ -102,8 +102,8 @@ func summarize(entry protocols.LedgerEntry) (seat, what string) {
 // describeEntry words what a person did, and is "" for any other entry.
 func describeEntry(entry protocols.LedgerEntry) string {
 	var body struct {
-		Event, Via, Note, Text, VNC, Console, From, To, Branch string
-		Size                                                   [2]int
+		Event, Name, Via, Note, Text, VNC, Console, From, To, Branch string
+		Size                                                         [2]int
 	}
 	if json.Unmarshal(entry.Body, &body) != nil {
 		return ""
@@ -126,6 +126,10 @@ func describeEntry(entry protocols.LedgerEntry) string {
 		return strings.TrimSpace(fmt.Sprintf("%s ran history %s %s", who, body.Event, body.To+body.Branch))
 	case "history fork":
 		return fmt.Sprintf("%s forked it from commit %s of %s", who, body.To, body.From)
+	case "secret add":
+		return who + " gave it the secret " + body.Name
+	case "secret rm":
+		return who + " removed the secret " + body.Name
 	case "seat pause":
 		return who + " paused the seat"
 	case "seat resume":
