@@ -40,6 +40,8 @@ type Options struct {
 	Log    *slog.Logger
 	// Address returns the envelope of a message that an owner's agent asks to send.
 	Address func(owner int, to, subject string) (protocols.Outgoing, error)
+	// MaxSeats bounds the seats of all owners together. Zero is the default.
+	MaxSeats int
 	// Firewall is nil where it is turned off.
 	Firewall *firewall.Wall
 }
@@ -77,6 +79,7 @@ type seatKey struct {
 // Open loads the seats that are on disk. Nothing of them runs yet.
 func Open(o Options) (*Manager, error) {
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	o.MaxSeats = cmp.Or(o.MaxSeats, defaultMaxSeats)
 	m := &Manager{
 		options: o, store: store.Store(filepath.Join(o.Home, "seats")),
 		kept: map[seatKey]store.Record{}, seats: map[seatKey]*Seat{},
@@ -178,6 +181,9 @@ func (m *Manager) Create(ctx context.Context, c Caller, spec protocols.SeatReque
 	}
 	if _, err := m.Get(c, spec.Name); err == nil {
 		return protocols.Seat{}, protocols.Errorf(protocols.BadRequest, "there is a seat %q already; use it, choose another name, or remove it with `usher seat rm %s`", spec.Name, spec.Name)
+	}
+	if err := m.checkRoom(); err != nil {
+		return protocols.Seat{}, err
 	}
 	key := seatKey{c.UID, spec.Name}
 	r := store.NewRecord(c.UID, spec)

@@ -50,7 +50,7 @@ start it in the background by themselves. It stops on SIGTERM, Ctrl-C and usher 
 				wall = firewall.Raise(config.Firewall == home.On)
 				defer wall.Close()
 			}
-			options := daemon.Options{Folder: folder, Version: version(), Firewall: wall, Guests: guests, GuestSocket: config.Share.Socket, Console: console.New}
+			options := daemon.Options{Folder: folder, Version: version(), Settings: config.Serve, Firewall: wall, Guests: guests, GuestSocket: config.Share.Socket, Console: console.New}
 			options.Ready = func(socket string) {
 				if detached {
 					// The starter reads stderr to its end, and has made stdout /dev/null.

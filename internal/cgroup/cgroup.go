@@ -151,6 +151,14 @@ func (g *Group) Kills() int64 {
 	return g.number(Memory, "memory.oom_control", "oom_kill ")
 }
 
+// Memory returns the bytes that the group holds.
+func (g *Group) Memory() int64 {
+	if g.places[Memory].v2 {
+		return g.number(Memory, "memory.current", "")
+	}
+	return g.number(Memory, "memory.usage_in_bytes", "")
+}
+
 // Refusals counts the processes and threads that could not start.
 func (g *Group) Refusals() int64 { return g.number(PIDs, "pids.events", "max ") }
 

@@ -20,6 +20,7 @@ import (
 	"usher/internal/home"
 	"usher/internal/inbox"
 	"usher/internal/ledger"
+	"usher/internal/metrics"
 	"usher/protocols"
 	"usher/seats"
 )
@@ -41,6 +42,8 @@ type Options struct {
 	// Guests are the other users whom it serves, on GuestSocket or the usual shared one.
 	Guests      []int
 	GuestSocket string
+	// Settings are those of the configuration.
+	Settings home.Serve
 	// Ready is called once the daemon listens.
 	Ready func(socket string)
 	// Console makes the web page, which reaches the daemon through c and admits
@@ -50,15 +53,16 @@ type Options struct {
 
 // server is what the routes work on. Its fields do not change while it serves.
 type server struct {
-	about  protocols.Daemon
-	uid    int
-	guests []int
-	folder home.Folder
-	log    *slog.Logger
-	ledger *ledger.Ledger
-	inbox  *inbox.Inbox
-	seats  *seats.Manager
-	stop   context.CancelCauseFunc
+	about   protocols.Daemon
+	uid     int
+	guests  []int
+	folder  home.Folder
+	log     *slog.Logger
+	ledger  *ledger.Ledger
+	inbox   *inbox.Inbox
+	seats   *seats.Manager
+	metrics *metrics.Metrics
+	stop    context.CancelCauseFunc
 
 	consoles map[int]*console // by user
 	runs     liveRuns
@@ -79,7 +83,7 @@ func Serve(ctx context.Context, o Options) error {
 		return err
 	}
 	defer claim.Release()
-	log, logFile, err := openLog(o.Folder.Log())
+	log, logFile, err := openLog(o.Folder.Log(), o.Settings)
 	if err != nil {
 		return err
 	}
@@ -111,10 +115,16 @@ func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err err
 			notifier.add(item)
 		}
 	}
-	if s.seats, err = seats.Open(seats.Options{Firewall: o.Firewall, Home: string(o.Folder), Ledger: s.ledger, Inbox: s.inbox, Address: addressMessage, Log: s.log}); err != nil {
+	if s.seats, err = seats.Open(seats.Options{MaxSeats: int(o.Settings.MaxSeats), Firewall: o.Firewall, Home: string(o.Folder), Ledger: s.ledger, Inbox: s.inbox, Address: addressMessage, Log: s.log}); err != nil {
 		return fmt.Errorf("cannot load the seats: %w", err)
 	}
 	defer s.seats.Close()
+	s.metrics = metrics.New(s.census)
+	stopMetrics, err := s.publishMetrics(o.Settings.Metrics)
+	if err != nil {
+		return err
+	}
+	defer stopMetrics()
 
 	doors, err := s.openDoors(ctx, o, claim)
 	defer s.closeDoors(doors)

@@ -7,13 +7,15 @@ import (
 	"runtime/debug"
 
 	"gopkg.in/natefinch/lumberjack.v2"
+
+	"usher/internal/home"
 )
 
 // maxLogMB bounds the log, and the one older log that is kept beside it.
 const maxLogMB = 4
 
 // openLog opens the daemon's log, which also takes the trace of a crash.
-func openLog(path string) (*slog.Logger, io.Closer, error) {
+func openLog(path string, settings home.Serve) (*slog.Logger, io.Closer, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, nil, err
@@ -23,5 +25,11 @@ func openLog(path string) (*slog.Logger, io.Closer, error) {
 		return nil, nil, err
 	}
 	bounded := &lumberjack.Logger{Filename: path, MaxSize: maxLogMB, MaxBackups: 1}
-	return slog.New(slog.NewTextHandler(bounded, nil)), bounded, nil
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(settings.LogLevel)) // none leaves it at info
+	options := &slog.HandlerOptions{Level: level}
+	if settings.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(bounded, options)), bounded, nil
+	}
+	return slog.New(slog.NewTextHandler(bounded, options)), bounded, nil
 }

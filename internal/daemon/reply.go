@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"usher/protocols"
 )
@@ -31,6 +32,8 @@ var statuses = map[protocols.Code]int{
 // answer takes a request through its route, and writes the reply or the failure.
 func (s *server) answer(route route, w http.ResponseWriter, raw *http.Request) {
 	var reply any
+	var failure protocols.Failure
+	defer func(start time.Time) { s.observe(route, raw, failure.Error, time.Since(start)) }(time.Now())
 	r, err := s.newRequest(route, w, raw)
 	if err == nil {
 		reply, err = route.handle(s, r)
@@ -41,7 +44,7 @@ func (s *server) answer(route route, w http.ResponseWriter, raw *http.Request) {
 		}
 		return
 	}
-	failure := protocols.Failure{Error: s.explain(raw.Context(), route.pattern, err)}
+	failure.Error = s.explain(raw.Context(), route.pattern, err)
 	if batch, ok := reply.(protocols.ActReply); ok && batch.Text != "" {
 		failure.ActReply = &batch
 	}

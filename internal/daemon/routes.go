@@ -87,6 +87,7 @@ var routes = []route{
 	{"GET /v1/ledger/verify", watch, []string{"head"}, (*server).verifyLedger},
 
 	{"GET /v1/status", watch, nil, (*server).status},
+	{"GET /v1/metrics", administer, nil, (*server).serveMetrics},
 	{"POST /v1/stop", administer, nil, (*server).stopDaemon},
 }
 

@@ -81,6 +81,9 @@ func (s *server) recordRun(r *request) (any, error) {
 	if err := s.record(r, ledger.Entry{Seat: latest.Seat, Run: id, Kind: event.Kind}, event); err != nil {
 		return nil, err
 	}
+	if event.Kind == ledger.KindUsage {
+		s.metrics.Usage(event)
+	}
 	if run := s.runs.get(r.caller, id); run != nil && event.Kind == ledger.KindEnd {
 		s.runs.end(run, func() {})
 	}

@@ -49,9 +49,10 @@ type Config struct {
 	// InspectUnits are the systemd units whose state and journal a seat may see.
 	InspectUnits []string `toml:"inspect_units"`
 
-	// The daemon reads these two as it starts.
+	// The daemon reads these as it starts.
 	Firewall Switch `toml:"firewall"`
 	Share    Share  `toml:"share"`
+	Serve    Serve  `toml:"serve"`
 
 	SMTP         SMTP                   `toml:"smtp"`
 	Destinations map[string]Destination `toml:"destinations"`
@@ -95,7 +96,7 @@ func parseConfig(text string) (Config, error) {
 	if err != nil {
 		return Config{}, reword(err)
 	}
-	if err := cmp.Or(checkKeys(meta), config.checkModels(meta), config.checkUnits(), config.checkMessages()); err != nil {
+	if err := cmp.Or(checkKeys(meta), config.Serve.check(), config.checkModels(meta), config.checkUnits(), config.checkMessages()); err != nil {
 		return Config{}, err
 	}
 	if n := config.MemoryTokens; n != nil && *n < 0 {

@@ -67,6 +67,16 @@ func (g *Guard) follow(box *sandbox.Sandbox, group *cgroup.Group) {
 	}
 }
 
+// Memory returns the bytes that the sandbox's cgroup holds, or 0 without one.
+func (g *Guard) Memory() int64 {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.group == nil {
+		return 0
+	}
+	return g.group.Memory()
+}
+
 // Tell adds a sentence to the news.
 func (g *Guard) Tell(sentence string) {
 	g.mu.Lock()

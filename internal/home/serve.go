@@ -1,0 +1,23 @@
+package home
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+)
+
+// Serve is the [serve] table, which the daemon reads as it starts. A zero field was not set.
+type Serve struct {
+	MaxSeats Count `toml:"max_seats"`
+	// Metrics is an address to serve them on.
+	Metrics   string `toml:"metrics"`
+	LogFormat string `toml:"log_format"`
+	LogLevel  string `toml:"log_level"`
+}
+
+func (s Serve) check() error {
+	if address, err := netip.ParseAddrPort(s.Metrics); s.Metrics != "" && (err != nil || address.Port() == 0) {
+		return fmt.Errorf(`metrics is an IP address and a port, such as "127.0.0.1:9464", not %.64q`, s.Metrics)
+	}
+	return cmp.Or(oneOf("log_format", s.LogFormat, "text", "json"), oneOf("log_level", s.LogLevel, "debug", "info", "warn", "error"))
+}
