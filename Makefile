@@ -14,7 +14,7 @@ GO := scripts/with-go go
 slow = $(GO) test -tags slow -count=1 -timeout=60m ./tests -run "^($$(sed -n 's/^func \(Test\w*\).*/\1/p' $(1) | paste -sd '|'))$$"
 
 .NOTPARALLEL:
-.PHONY: help build demo test test-apps test-harness test-native test-llama test-ollama test-vendors conformance lint bench tokens generate install clean
+.PHONY: help build demo test test-apps test-harness test-native test-systemd test-llama test-ollama test-vendors conformance lint bench tokens generate install clean
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile
@@ -43,6 +43,10 @@ test-harness: ## run the slow tests of a seat's guards
 	@scripts/install-packages run demo test harness
 	$(call slow,tests/harness_*_slow_test.go)
 	RAPID_SEED=$(RAPID_SEED) $(GO) test -count=1 ./internal/worldline -run Rollback -rapid.checks=100
+
+test-systemd: ## as root, run the broker and see's service and journal against real systemd and Nix, in a container
+	@scripts/install-packages systemd
+	scripts/with-systemd $(call slow,tests/systemd_*_test.go)
 
 test-llama: ## run llama: against a real llama-server, which micromamba fetches if there is none
 	@scripts/install-packages run demo test
