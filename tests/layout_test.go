@@ -37,6 +37,7 @@ var floors = map[string]int{
 	"internal/input":  1,
 	"internal/sqlite": 1,
 
+	"internal/btrfs":   0,
 	"internal/bell":    0,
 	"internal/geom":    0,
 	"internal/knock":   0,
