@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
+
+	"usher/internal/btrfs"
 )
 
 // refusedCalls fail with EPERM. Browsers build their own sandboxes out of user namespaces, so unshare,
@@ -29,8 +31,8 @@ var refusedCalls = []uint32{
 }
 
 var (
-	// refusedIoctls type into a terminal.
-	refusedIoctls = []uint32{unix.TIOCSTI, unix.TIOCLINUX}
+	// refusedIoctls type into a terminal, or reach past a mount of Btrfs.
+	refusedIoctls = append([]uint32{unix.TIOCSTI, unix.TIOCLINUX}, btrfs.Unconfined...)
 	// Sockets are of these families, or of these kinds of netlink. AF_VSOCK, for one, would reach a
 	// virtual machine's host from any network namespace.
 	allowedFamilies = []uint32{unix.AF_UNIX, unix.AF_INET, unix.AF_INET6}

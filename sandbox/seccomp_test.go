@@ -36,6 +36,12 @@ func TestTheFilterRefusesWhatNamespacesDoNotDivide(t *testing.T) {
 		{"EPERM", []int64{unix.SYS_BPF, -1, 0, 0}},
 		{"EPERM", []int64{unix.SYS_IOCTL, -1, unix.TIOCSTI, 0}},
 		{"EPERM", []int64{unix.SYS_IOCTL, -1, 1<<32 | unix.TIOCSTI, 0}},
+		{"EPERM", []int64{unix.SYS_IOCTL, -1, 0x50009401, 0}}, // BTRFS_IOC_SNAP_CREATE
+		{"EPERM", []int64{unix.SYS_IOCTL, -1, 0x50009417, 0}}, // BTRFS_IOC_SNAP_CREATE_V2
+		{"EPERM", []int64{unix.SYS_IOCTL, -1, 0x5000940e, 0}}, // BTRFS_IOC_SUBVOL_CREATE
+		{"EPERM", []int64{unix.SYS_IOCTL, -1, 0x50009418, 0}}, // BTRFS_IOC_SUBVOL_CREATE_V2
+		{"EPERM", []int64{unix.SYS_IOCTL, -1, 0x5000943f, 0}}, // BTRFS_IOC_SNAP_DESTROY_V2
+		{"EPERM", []int64{unix.SYS_IOCTL, -1, 0x4008941a, 0}}, // BTRFS_IOC_SUBVOL_SETFLAGS
 		{"EBADF", []int64{unix.SYS_IOCTL, -1, unix.TIOCGWINSZ, 0}},
 		{"EAFNOSUPPORT", []int64{unix.SYS_SOCKET, unix.AF_VSOCK, unix.SOCK_STREAM, 0}},
 		{"EAFNOSUPPORT", []int64{unix.SYS_SOCKET, unix.AF_PACKET, unix.SOCK_RAW, 0}},
