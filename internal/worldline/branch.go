@@ -50,7 +50,9 @@ func (w *Worldline) Merge(name string, intent Intent) (protocols.Checkout, error
 			return checkout{}, err
 		}
 		head := w.state.Branches[name].Head
-		if w.stale(name) {
+		if stale, err := w.stale(name); err != nil {
+			return checkout{}, err
+		} else if stale {
 			return checkout{}, protocols.Errorf(protocols.BadRequest,
 				"the branch %s is stale: main has changed since it began, and a commit would lose that; discard it, or take its files all the same with a rollback of main to commit %d", name, head.ID)
 		}
@@ -86,6 +88,16 @@ func (w *Worldline) noBranch(name string) error {
 
 func (w *Worldline) branchNames() []string { return slices.Sorted(maps.Keys(w.state.Branches)) }
 
-func (w *Worldline) stale(name string) bool {
-	return name != mainBranch && w.state.Branches[name].Base != w.state.Branches[mainBranch].Head.Tree
+// stale reports whether main has changed since a branch began. What is left out of the history does not count,
+// nor a folder that is there to hold it: it stays in the workspace from branch to branch.
+func (w *Worldline) stale(name string) (stale bool, err error) {
+	if name == mainBranch {
+		return false, nil
+	}
+	err = compare(&w.store, "", w.state.Branches[name].Base, w.state.Branches[mainBranch].Head.Tree, func(_ string, before, after entry) error {
+		leftOut := after.Gap != 0 || before.Gap != 0 && !after.exists() || after.Gaps != 0 && !before.isDir()
+		stale = stale || !leftOut
+		return nil
+	})
+	return stale, err
 }

@@ -14,6 +14,10 @@ var schema = sqlite.Schema{Name: "history", ID: 0x55736848 /* UshH */, Steps: []
 CREATE TABLE objects (hash BLOB PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE commits (id INTEGER PRIMARY KEY, body TEXT NOT NULL);
 CREATE TABLE notes (name TEXT PRIMARY KEY, body BLOB NOT NULL);
+`, `
+ALTER TABLE objects ADD COLUMN snapshot INTEGER;
+CREATE INDEX objects_by_snapshot ON objects (snapshot) WHERE snapshot IS NOT NULL;
+CREATE TABLE snapshots (id INTEGER PRIMARY KEY, bytes INTEGER NOT NULL);
 `}}
 
 // A database is the file of one history, which is made at the first write. Any use begins a transaction,
@@ -75,15 +79,21 @@ func (d *database) exec(query string, args ...any) (int64, error) {
 	return result.RowsAffected()
 }
 
-// value returns the one value that a query finds, or nil.
-func (d *database) value(query string, args ...any) (data []byte, err error) {
+// row reads the one row that a query finds. If there is none, it leaves the values as they are.
+func (d *database) row(query string, args []any, values ...any) error {
 	statement, err := d.prepare(query)
 	if err == nil {
-		err = statement.QueryRow(args...).Scan(&data)
+		err = statement.QueryRow(args...).Scan(values...)
 	}
 	if errors.Is(err, sql.ErrNoRows) {
-		err = nil
+		return nil
 	}
+	return err
+}
+
+// value returns the one value that a query finds, or nil.
+func (d *database) value(query string, args ...any) (data []byte, err error) {
+	err = d.row(query, args, &data)
 	return data, err
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"usher/internal/btrfs"
 	"usher/protocols"
 )
 
@@ -37,16 +38,21 @@ func newFixture(t tester) *fixture {
 	check(t, err)
 	f := &fixture{t: t, outside: filepath.Join(top, "outside")}
 	o := Options{Dir: filepath.Join(top, "workspace"), File: filepath.Join(top, "history.db")}
-	check(t, errors.Join(os.Mkdir(o.Dir, 0o700), os.Mkdir(f.outside, 0o755), os.WriteFile(f.outside+"/a", []byte(secret), 0o644)))
+	check(t, errors.Join(btrfs.Mkdir(o.Dir), os.Mkdir(f.outside, 0o755), os.WriteFile(f.outside+"/a", []byte(secret), 0o644)))
 	f.Worldline = New(o)
 	before := picture(t, f.outside)
 	t.Cleanup(func() {
 		same(t, picture(t, f.outside), before)
 		check(t, f.Close())
-		if os.RemoveAll(top) != nil {
-			check(t, errors.Join(exec.Command("chmod", "-R", "u+rwx", top).Run(), os.RemoveAll(top)))
-		}
+		check(t, btrfs.RemoveAll(top))
 	})
+	return f
+}
+
+// newCopyingFixture has a plain folder for a workspace, so that its content is copied on Btrfs too.
+func newCopyingFixture(t tester) *fixture {
+	f := newFixture(t)
+	check(t, errors.Join(os.Remove(f.Dir), os.Mkdir(f.Dir, 0o700)))
 	return f
 }
 
@@ -108,7 +114,7 @@ func (f *fixture) picture() map[string]string { return picture(f.t, f.Dir) }
 
 // picture describes a tree the slow and obvious way.
 func picture(t tester, top string) map[string]string {
-	all, firstNames := map[string]string{}, map[uint64]string{}
+	all, firstNames := map[string]string{}, map[[2]uint64]string{}
 	var visit func(name string)
 	visit = func(name string) {
 		path := filepath.Join(top, name)
@@ -128,7 +134,8 @@ func picture(t tester, top string) map[string]string {
 		if info.Mode().IsRegular() {
 			data, err := os.ReadFile(path)
 			check(t, err)
-			inode := info.Sys().(*syscall.Stat_t).Ino
+			st := info.Sys().(*syscall.Stat_t)
+			inode := [2]uint64{st.Dev, st.Ino}
 			if firstNames[inode] == "" {
 				firstNames[inode] = name
 			}

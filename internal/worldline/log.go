@@ -63,7 +63,11 @@ func (w *Worldline) Status() (protocols.History, error) {
 			Commits: w.state.Commits, StoredBytes: w.state.Bytes, Watched: !w.watcher.refused, LeftOutCount: int(head.Tree.Gaps),
 		}
 		for _, name := range w.branchNames() {
-			status.Branches = append(status.Branches, protocols.Branch{Name: name, Head: w.state.Branches[name].Head.ID, Stale: w.stale(name)})
+			stale, err := w.stale(name)
+			if err != nil {
+				return status, err
+			}
+			status.Branches = append(status.Branches, protocols.Branch{Name: name, Head: w.state.Branches[name].Head.ID, Stale: stale})
 		}
 		err := w.gaps(&status.LeftOut, "", head.Tree)
 		status.LeftOutCount = max(status.LeftOutCount, len(status.LeftOut))

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"io"
+	"io/fs"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -38,19 +39,22 @@ func (o *objects) checkRoom() error {
 	if o.added < large {
 		return nil
 	}
-	var disk unix.Statfs_t
-	if err := unix.Statfs(o.path, &disk); err != nil {
-		return err
-	}
-	if disk.Bavail*uint64(disk.Bsize) < o.added+o.reserve {
+	free, err := o.free()
+	if err == nil && free < o.added+o.reserve {
 		return errNoRoom
 	}
-	return nil
+	return err
+}
+
+func (o *objects) free() (uint64, error) {
+	var disk unix.Statfs_t
+	err := unix.Statfs(o.path, &disk)
+	return disk.Bavail * uint64(disk.Bsize), err
 }
 
 func (o *objects) put(data []byte) (hash, error) {
 	h := hash(sha256.Sum256(data))
-	n, err := o.exec("INSERT OR IGNORE INTO objects VALUES (?, ?)", h[:], data)
+	n, err := o.exec("INSERT OR IGNORE INTO objects (hash, data) VALUES (?, ?)", h[:], data)
 	if n == 0 {
 		return h, err
 	}
@@ -58,9 +62,12 @@ func (o *objects) put(data []byte) (hash, error) {
 	return h, o.checkRoom()
 }
 
-func (o *objects) get(h hash) ([]byte, error) {
-	data, err := o.value("SELECT data FROM objects WHERE hash = ?", h[:])
-	if err == nil && sha256.Sum256(data) != h {
+func (o *objects) get(h hash) (data []byte, err error) {
+	var snapshot int64
+	if err = o.row("SELECT data, ifnull(snapshot, 0) FROM objects WHERE hash = ?", []any{h[:]}, &data, &snapshot); snapshot != 0 {
+		data, err = o.readAt(decodePlace(snapshot, data))
+	}
+	if errors.Is(err, fs.ErrNotExist) || err == nil && sha256.Sum256(data) != h {
 		err = errDamaged
 	}
 	return data, err
@@ -68,6 +75,11 @@ func (o *objects) get(h hash) ([]byte, error) {
 
 // write stores up to size bytes of r, and returns how many there were.
 func (o *objects) write(r io.Reader, size uint64) (h hash, written uint64, err error) {
+	return o.writeWith(r, size, func(chunk []byte, _ uint64) (hash, error) { return o.put(chunk) })
+}
+
+// writeWith is write, and leaves each chunk to put.
+func (o *objects) writeWith(r io.Reader, size uint64, put func(chunk []byte, start uint64) (hash, error)) (h hash, written uint64, err error) {
 	var index []byte
 	for buffer := make([]byte, min(size, chunkSize)); written < size; {
 		n, err := io.ReadFull(r, buffer[:min(size-written, chunkSize)])
@@ -79,7 +91,7 @@ func (o *objects) write(r io.Reader, size uint64) (h hash, written uint64, err e
 		if n == 0 {
 			break
 		}
-		if h, err = o.put(buffer[:n]); err != nil {
+		if h, err = put(buffer[:n], written); err != nil {
 			return h, 0, err
 		}
 		index, written = append(index, h[:]...), written+uint64(n)

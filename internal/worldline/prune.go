@@ -12,31 +12,49 @@ func (w *Worldline) prune() error {
 	if s.Commits <= l.keepCommits+l.keepCommits/10 && s.Bytes+w.store.added <= max(l.keepBytes, s.Kept)+l.keepBytes/10 {
 		return nil
 	}
-	k := keeper{store: &w.store, unused: map[hash]uint64{}, seen: map[entry]bool{}}
 	var commits []record
-	err := w.store.each("SELECT hash, length(data) FROM objects", func(h []byte, size uint64) error {
-		k.unused[hash(h)] = size
-		return nil
+	err := w.store.each("SELECT body, id FROM commits ORDER BY id DESC", func(body []byte, _ uint64) error {
+		commits = append(commits, record{})
+		return json.Unmarshal(body, &commits[len(commits)-1])
 	})
-	if err == nil {
-		err = w.store.each("SELECT body, id FROM commits ORDER BY id DESC", func(body []byte, _ uint64) error {
-			commits = append(commits, record{})
-			return json.Unmarshal(body, &commits[len(commits)-1])
-		})
-	}
 	if err != nil {
 		return err
 	}
-	if err := w.dropCommits(&k, commits); err != nil {
+	if _, err := w.store.exec(keeperTables); err != nil {
 		return err
 	}
-	for h := range k.unused {
-		if _, err := w.store.exec("DELETE FROM objects WHERE hash = ?", h[:]); err != nil {
-			return err
-		}
+	if err := w.dropCommits(&keeper{store: &w.store}, commits); err != nil {
+		return err
 	}
-	s.Bytes, s.Kept, w.store.added = k.bytes, k.bytes, 0
-	maps.DeleteFunc(w.cache, func(_ inode, s stamp) bool { _, gone := k.unused[s.Hash]; return gone })
+	if err := w.dropObjects(); err != nil {
+		return err
+	}
+	if err := w.dropSnapshots(); err != nil {
+		return err
+	}
+	err = w.store.row("SELECT (SELECT ifnull(sum(length(data)), 0) FROM objects) + (SELECT ifnull(sum(bytes), 0) FROM snapshots)", nil, &s.Bytes)
+	s.Kept, w.store.added = s.Bytes, 0
+	return err
+}
+
+// dropObjects deletes what the keeper has not marked, and takes that out of the stat cache.
+func (w *Worldline) dropObjects() error {
+	const unused = "FROM objects WHERE rowid NOT IN kept"
+	cached := map[hash]bool{}
+	for _, s := range w.cache {
+		cached[s.Hash] = true
+	}
+	err := w.store.each("SELECT hash, 0 "+unused, func(h []byte, _ uint64) error {
+		delete(cached, hash(h))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(w.cache, func(_ inode, s stamp) bool { return !cached[s.Hash] })
+	if _, err := w.store.exec("DELETE " + unused + "; DROP TABLE kept; DROP TABLE opened"); err != nil {
+		return err
+	}
 	_, err = w.store.exec("DELETE FROM notes WHERE name = ?", statCacheNote)
 	return err
 }
@@ -49,7 +67,7 @@ func (w *Worldline) dropCommits(k *keeper, commits []record) error {
 	}
 	for _, c := range commits {
 		if pinned[c.ID] {
-			if err := k.keep(c.Tree, c.Before); err != nil {
+			if err := k.keep(c); err != nil {
 				return err
 			}
 		}
@@ -59,7 +77,7 @@ func (w *Worldline) dropCommits(k *keeper, commits []record) error {
 		switch {
 		case pinned[c.ID]:
 		case i < w.limits.keepCommits && k.bytes < w.limits.keepBytes:
-			err = k.keep(c.Tree, c.Before)
+			err = k.keep(c)
 		default:
 			_, err = w.store.exec("DELETE FROM commits WHERE id = ?", c.ID)
 			w.state.Commits--
@@ -71,38 +89,72 @@ func (w *Worldline) dropCommits(k *keeper, commits []record) error {
 	return nil
 }
 
-// A keeper takes the objects of trees out of unused, and adds up their bytes.
+// keeperTables last for one transaction, so that memory does not grow with the store. opened is not by hash
+// alone: a file may have the very bytes of a manifest, or of a list of chunks.
+const keeperTables = `CREATE TABLE kept (object INTEGER PRIMARY KEY);
+CREATE TABLE opened (hash BLOB, folder INTEGER, PRIMARY KEY (hash, folder)) WITHOUT ROWID`
+
+// A keeper marks the objects of commits, and adds up their bytes.
 type keeper struct {
-	store  *objects
-	unused map[hash]uint64
-	// seen is not by hash alone: a file may have the very bytes of a manifest, or of a list of chunks.
-	seen  map[entry]bool
+	store *objects
+	// last is a tree that has been marked.
+	last  entry
 	bytes uint64
 }
 
-func (k *keeper) keep(entries ...entry) error {
-	for _, e := range entries {
-		if e.isDir() || e.Size > chunkSize {
-			if k.seen[e] {
-				continue
-			}
-			k.seen[e] = true
-		}
-		chunks, err := k.store.chunks(e)
-		if err != nil {
+func (k *keeper) keep(c record) error {
+	for _, tree := range []entry{c.Tree, c.Before} {
+		if err := k.mark(k.last, tree); err != nil {
 			return err
 		}
-		for _, h := range append(chunks, e.Hash) {
-			k.bytes += k.unused[h]
-			delete(k.unused, h)
-		}
-		inside, err := k.store.list(e)
-		if err == nil {
-			err = k.keep(inside...)
-		}
-		if err != nil {
+		k.last = tree
+	}
+	return k.count("SELECT bytes FROM snapshots WHERE id = ?", c.ID)
+}
+
+// mark passes over all that an entry shares with one that has been marked.
+func (k *keeper) mark(marked, e entry) error {
+	if e == marked || e.Size == 0 {
+		return nil
+	}
+	if e.isDir() || e.Size > chunkSize {
+		if n, err := k.store.exec("INSERT OR IGNORE INTO opened VALUES (?, ?)", e.Hash[:], e.isDir()); n == 0 {
 			return err
 		}
 	}
-	return nil
+	chunks, err := k.store.chunks(e)
+	if err != nil {
+		return err
+	}
+	if e.Size > chunkSize {
+		chunks = append(chunks, e.Hash)
+	}
+	for _, h := range chunks {
+		const query = `INSERT OR IGNORE INTO kept SELECT rowid FROM objects WHERE hash = ?
+			RETURNING (SELECT length(data) FROM objects WHERE rowid = object)`
+		if err := k.count(query, h[:]); err != nil {
+			return err
+		}
+	}
+	if !e.isDir() {
+		return nil
+	}
+	known, err := k.store.list(marked)
+	if err != nil {
+		return err
+	}
+	inside, err := k.store.list(e)
+	for marked, e := range pairs(known, inside) {
+		if err := k.mark(marked, e); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (k *keeper) count(query string, arg any) error {
+	var size uint64
+	err := k.store.row(query, []any{arg}, &size)
+	k.bytes += size
+	return err
 }

@@ -74,10 +74,17 @@ func isRegular(root *os.Root, name string) bool {
 func TestRollbackToAnyCommitGivesExactlyThatTree(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		f := newFixture(t)
+		f.limits.keepCommits = rapid.SampledFrom([]int{usualLimits.keepCommits, 8}).Draw(t, "commits to keep")
 		root, err := os.OpenRoot(f.Dir)
 		check(t, err)
 		defer root.Close()
 		trees := map[int64]map[string]string{0: f.picture()}
+		kept := func() []int64 {
+			return slices.DeleteFunc(slices.Sorted(maps.Keys(trees)), func(id int64) bool {
+				_, err := f.Find(fmt.Sprint(id))
+				return err != nil && id+int64(f.limits.keepCommits) <= f.state.Last
+			})
+		}
 		change := func(t *rapid.T) {
 			for range rapid.IntRange(1, 6).Draw(t, "changes") {
 				if scribble(t, f, root) == "link" { // a second name that comes and goes within one call can hide a write
@@ -111,11 +118,13 @@ func TestRollbackToAnyCommitGivesExactlyThatTree(t *testing.T) {
 			},
 			"change and roll back": func(t *rapid.T) {
 				change(t)
-				rollback(rapid.SampledFrom(slices.Sorted(maps.Keys(trees))).Draw(t, "commit"))
+				rollback(rapid.SampledFrom(kept()).Draw(t, "commit"))
 			},
 			"restart": func(*rapid.T) { f.restart() },
 		})
-		for _, id := range slices.Sorted(maps.Keys(trees)) {
+		ids := kept()
+		f.limits = usualLimits
+		for _, id := range ids {
 			rollback(id)
 			diff, err := f.Diff("0", fmt.Sprint(id), true)
 			check(t, err)

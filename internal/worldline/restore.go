@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"usher/internal/btrfs"
 	"usher/protocols"
 )
 
@@ -46,6 +47,12 @@ func (w *Worldline) restore(from source, have, want entry) (left []protocols.Ski
 
 // fill gives a folder the entries and the mode of want. If that is no folder, it empties it.
 func (r *restore) fill(dir *handle, path string, have, want entry) (err error) {
+	if dir.stat.Ino == btrfs.TopInode {
+		if subvolume, err := dir.reader(); err == nil {
+			btrfs.Thaw(subvolume)
+			_ = subvolume.Close()
+		}
+	}
 	relock := dir.unlock(0o700)
 	defer func() {
 		if relock(); want.isDir() && want.Mode != uint64(dir.stat.Mode) {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"usher/internal/btrfs"
 )
 
 // errNeedsWalk says that a change bears on more than its own path.
@@ -24,6 +26,8 @@ type scan struct {
 	// firstNames and linked have the files with several names.
 	firstNames map[inode]string
 	linked     marks
+	// subvolume is the workspace, while a snapshot may yet be taken of it.
+	subvolume *handle
 }
 
 // look returns the workspace's tree. Unless told to walk, it reads only what the watcher has named.
@@ -43,6 +47,9 @@ func (w *Worldline) look(walk bool) (entry, error) {
 		w.walks++
 		err = w.scan(changed, true)
 	}
+	if err == nil {
+		err = w.keepSnapshot()
+	}
 	return w.tree, err
 }
 
@@ -53,6 +60,9 @@ func (w *Worldline) scan(changed *marks, whole bool) error {
 	}
 	defer top.close()
 	s := scan{Worldline: w, whole: whole, started: time.Now(), links: w.limits.linkBytes, stamps: statCache{}, firstNames: map[inode]string{}}
+	if top.stat.Ino == btrfs.TopInode && btrfs.Holds(w.Dir) {
+		s.subvolume = top
+	}
 	old := w.tree
 	if whole {
 		old = entry{}
@@ -141,7 +151,7 @@ func (s *scan) entry(dir *handle, name, dirPath string, depth int, old entry, ch
 		}
 		return s.folder(h, name, path, depth, old, changed)
 	case unix.S_IFREG:
-		return s.file(name, path, &h.stat, func() (stamp, error) { return s.content(h) })
+		return s.file(name, path, &h.stat, func() (stamp, error) { return s.content(h, path) })
 	case unix.S_IFLNK:
 		e.Target, err = h.linkTarget()
 	case unix.S_IFBLK, unix.S_IFCHR:
@@ -182,14 +192,20 @@ func (s *scan) file(name, path string, st *unix.Stat_t, content func() (stamp, e
 }
 
 // content stores no more than the size that the file had, however it grows meanwhile.
-func (s *scan) content(h *handle) (stamp, error) {
+func (s *scan) content(h *handle, path string) (stamp, error) {
 	relock := h.unlock(0o400)
 	f, err := h.reader()
 	if relock(); err != nil {
 		return stamp{}, err
 	}
 	defer f.Close()
-	sum, size, err := s.store.write(f, uint64(h.stat.Size))
+	s.snaps.fresh += uint64(h.stat.Size)
+	sum, size, err := s.store.writeWith(f, uint64(h.stat.Size), func(chunk []byte, start uint64) (hash, error) {
+		if s.subvolume == nil && !s.snaps.taken {
+			return s.store.put(chunk)
+		}
+		return s.putChunk(chunk, path, start)
+	})
 	known := newStamp(&h.stat, s.started, sum)
 	known.Size = int64(size)
 	return known, err

@@ -2,6 +2,7 @@
 //
 // A commit names a tree, and a tree is a manifest for each folder in a content-addressed store. Objects,
 // commits and branches share one SQLite file, so a commit is whole or absent. docs/history.md has the format.
+// On Btrfs, the content of files stays in snapshots, and the store says where.
 //
 // inotify says which paths to read again. The whole workspace is walked only when that cannot be trusted,
 // and before a checkout, which first commits what it is about to replace.
@@ -48,6 +49,7 @@ type Worldline struct {
 	watcher watcher
 	cache   statCache
 	linked  marks
+	snaps   snapshotting
 	walks   int
 }
 
@@ -120,6 +122,7 @@ func use[T any](w *Worldline, f func() (T, error)) (result T, err error) {
 	if w.closed {
 		return result, errors.New("the history is closed")
 	}
+	defer w.tidy()
 	if err = w.open(); err == nil {
 		result, err = f()
 	}
@@ -148,7 +151,8 @@ func (w *Worldline) open() error {
 		}
 		w.cache = loadStatCache(w.store.database)
 	}
-	w.opened, w.stored = true, w.state.clone()
+	w.opened, w.stored, w.snaps.untidy = true, w.state.clone(), true
+	w.tidy()
 	if w.state.Checkout != nil {
 		return w.resume()
 	}
@@ -164,6 +168,7 @@ func (w *Worldline) flush(failure error) error {
 	}
 	if err := w.store.end(failure); err != nil {
 		w.state, w.tree, w.cache = w.stored.clone(), entry{}, statCache{}
+		w.snaps = snapshotting{untidy: true}
 		w.state.Checkout = nil // calls go on, and must not have their files changed under them
 		return err
 	}

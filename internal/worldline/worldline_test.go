@@ -1,6 +1,7 @@
 package worldline
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -167,7 +168,7 @@ func TestAFolderWithAnOverlongPathIsLeftOut(t *testing.T) {
 }
 
 func TestAGrowingFileStoresOnlyItsEnd(t *testing.T) {
-	f := newFixture(t)
+	f := newCopyingFixture(t)
 	f.call(fmt.Sprintf("head -c %d /dev/urandom > log", 3*chunkSize))
 	before := f.state.Bytes
 	f.call("echo more >> log")
@@ -182,7 +183,7 @@ func TestOldCommitsGoAndTheRestStayWhole(t *testing.T) {
 		"bytes": func(l *limits) { l.keepBytes = 6000 },
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := newFixture(t)
+			f := newCopyingFixture(t)
 			set(&f.limits)
 			trees := map[int64]map[string]string{}
 			for range 12 {
@@ -285,7 +286,7 @@ func TestAFileThatIsSavedWhileItsOldSelfIsMadeStays(t *testing.T) {
 }
 
 func TestADamagedObjectIsNeverRestored(t *testing.T) {
-	f := newFixture(t)
+	f := newCopyingFixture(t)
 	f.call("printf good > f")
 	f.call("printf last > f")
 	_, err := use(f.Worldline, func() (int64, error) {
@@ -301,7 +302,7 @@ func TestADamagedObjectIsNeverRestored(t *testing.T) {
 }
 
 func TestAFullDiskCostsNoCommitAndLeavesNoHalfOfOne(t *testing.T) {
-	f := newFixture(t)
+	f := newCopyingFixture(t)
 	f.call("echo 1 > f")
 	allow := func(pages int) {
 		_, err := f.store.db.Exec(fmt.Sprint("PRAGMA max_page_count=", pages))
@@ -358,4 +359,40 @@ func TestAStaleBranchCannotBeCommitted(t *testing.T) {
 	same(t, f.exact(f.Discard("", noLedger)).Branch, mainBranch)
 	same(t, f.sh("cat f"), "one\n")
 	same(t, f.branchNames(), []string{mainBranch})
+}
+
+func TestWhatIsLeftOutMakesNoBranchStale(t *testing.T) {
+	for _, script := range []string{"truncate -s 1T big", "mkdir -p d/e; touch d/small; truncate -s 1T d/e/big", "truncate -s 1T grows", "rm old"} {
+		for _, onMain := range []string{"true", "mkdir -p d; touch d/mine"} {
+			f := newFixture(t)
+			f.call("echo main | tee f grows; truncate -s 1T old")
+			f.exact(f.Branch("try", noLedger))
+			f.call("echo try > f; " + script)
+			_, err := f.Branch(mainBranch, noLedger)
+			check(t, err)
+			f.call(onMain)
+			if _, err = f.Merge("try", noLedger); onMain != "true" {
+				refused(t, err, protocols.BadRequest)
+				continue
+			}
+			check(t, err)
+			same(t, f.sh("cat f"), "try\n")
+		}
+	}
+}
+
+//go:embed testdata/format1.db
+var format1 []byte
+
+func TestAHistoryOfFormat1OpensWhole(t *testing.T) {
+	f := newFixture(t)
+	check(t, os.WriteFile(f.File, format1, 0o600))
+	f.call("echo new > g")
+	f.rollback(1)
+	same(t, f.sh("cat f d/link; test f -ef d/again; wc -c < large"), "one\none\n1000\n")
+	f.limits.keepCommits = 2
+	f.rollback(2)
+	same(t, f.sh("ls; cat f"), "f\nlarge\ntwo\n")
+	f.rollback(1)
+	same(t, f.sh("cat d/again"), "one\n")
 }
