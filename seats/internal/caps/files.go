@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"usher/internal/btrfs"
 )
 
 const (
@@ -32,6 +34,7 @@ func (f *files) overrun(done <-chan struct{}) bool {
 		return false
 	}
 	var free uint64
+	lags := btrfs.Holds(f.folders[0]) // whose count of free blocks waits for the writeback
 	for gap := shortestGap; ; {
 		select {
 		case <-done:
@@ -39,7 +42,7 @@ func (f *files) overrun(done <-chan struct{}) bool {
 		case <-time.After(gap):
 		}
 		var disk unix.Statfs_t
-		if unix.Statfs(f.folders[0], &disk) == nil && disk.Bfree == free && free != 0 {
+		if !lags && unix.Statfs(f.folders[0], &disk) == nil && disk.Bfree == free && free != 0 {
 			continue // nobody has written
 		}
 		before, start := f.used, time.Now()
@@ -52,7 +55,7 @@ func (f *files) overrun(done <-chan struct{}) bool {
 }
 
 func (f *files) measure() {
-	w := walk{linked: map[uint64]bool{}}
+	w := walk{linked: map[inode]bool{}}
 	for _, folder := range f.folders {
 		w.folder(unix.AT_FDCWD, folder, 0)
 	}
@@ -62,8 +65,11 @@ func (f *files) measure() {
 // walk adds up the space that files take, as du does. It follows no link, and leaves out what it cannot read.
 type walk struct {
 	bytes  int64
-	linked map[uint64]bool // the inodes with several names
+	linked map[inode]bool // those with several names
 }
+
+// An inode's number holds only within its device, and each subvolume of Btrfs is one.
+type inode struct{ device, number uint64 }
 
 func (w *walk) folder(parent int, name string, depth int) {
 	fd, err := unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
@@ -77,14 +83,14 @@ func (w *walk) folder(parent int, name string, depth int) {
 		names, err = dir.Readdirnames(1024)
 		for _, name := range names {
 			var st unix.Stat_t
-			if unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW) != nil || w.linked[st.Ino] {
+			if unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW) != nil || w.linked[inode{st.Dev, st.Ino}] {
 				continue
 			}
 			w.bytes += max(st.Blocks, 1) * 512 // an empty file takes an inode
 			if isDir := st.Mode&unix.S_IFMT == unix.S_IFDIR; isDir && depth < maxDepth {
 				w.folder(fd, name, depth+1)
 			} else if !isDir && st.Nlink > 1 {
-				w.linked[st.Ino] = true
+				w.linked[inode{st.Dev, st.Ino}] = true
 			}
 		}
 	}

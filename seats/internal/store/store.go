@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"usher/internal/btrfs"
 	"usher/protocols"
 )
 
@@ -106,10 +107,13 @@ func (s Store) History(id string) string { return filepath.Join(string(s), id, "
 
 // Create makes the folders of a new seat, and saves its record.
 func (s Store) Create(r Record) error {
+	if err := os.MkdirAll(s.Home(r.ID), 0o700); err != nil {
+		return err
+	}
+	if err := btrfs.Mkdir(s.Workspace(r.ID)); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
 	for _, dir := range []string{s.Workspace(r.ID), s.Home(r.ID)} {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return err
-		}
 		if r.UID == 0 {
 			continue
 		}
@@ -156,32 +160,13 @@ func (s Store) Purge(id string) error {
 	return s.remove(id + doomed)
 }
 
+// remove takes the history's snapshots and the workspace first, as on Btrfs each can go in one step.
 func (s Store) remove(name string) error {
-	root, err := os.OpenRoot(string(s))
-	if err != nil {
-		return err
+	dir := filepath.Join(string(s), name)
+	snapshots, _ := os.ReadDir(filepath.Join(dir, "snapshots"))
+	for _, snapshot := range snapshots {
+		_ = btrfs.RemoveAll(filepath.Join(dir, "snapshots", snapshot.Name())) // the last removal reports what is left
 	}
-	defer root.Close()
-	if root.RemoveAll(name) == nil {
-		return nil
-	}
-	unlock(root, name)
-	return root.RemoveAll(name)
-}
-
-// unlock makes a folder and those in it writable, as those of a Go module cache
-// are not. What it cannot mend, the removal reports.
-func unlock(parent *os.Root, name string) {
-	_ = parent.Chmod(name, 0o700)
-	dir, err := parent.OpenRoot(name)
-	if err != nil {
-		return
-	}
-	defer dir.Close()
-	entries, _ := fs.ReadDir(dir.FS(), ".")
-	for _, entry := range entries {
-		if entry.IsDir() {
-			unlock(dir, entry.Name())
-		}
-	}
+	_ = btrfs.RemoveAll(s.Workspace(name))
+	return btrfs.RemoveAll(dir)
 }
