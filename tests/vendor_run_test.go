@@ -71,9 +71,10 @@ func (c *runningCommand) reports(status int) (report vendorReport) {
 
 func TestAVendorsCLISavesANoteInAnEditor(t *testing.T) {
 	withVendors(t, func(t *testing.T, vendor string, d *daemon, m *maker) {
+		must(d.seat("a").AddNotes(t.Context(), "Notes are plain text"))
 		run := d.begin("run", "/workspace needs a note, as note.txt", "--model", vendor, "--seat", "a", "--json")
 		r := m.next()
-		contains(t, r.body, "/workspace needs a note", "Linux desktop of your own")
+		contains(t, r.body, "/workspace needs a note", "Linux desktop of your own", "Notes are plain text")
 		contains(t, strings.Join(r.tools, " "), usherTool+"see", usherTool+"act", usherTool+"sh", usherTool+"ask")
 		if r.anthropic {
 			equal(t, len(r.tools), 4)

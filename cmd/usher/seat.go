@@ -94,7 +94,7 @@ func seatRemoveCommand(a *app) *cobra.Command {
 		Use:     "rm NAME...",
 		Aliases: []string{"remove"},
 		Short:   "End a seat's programs and remove it",
-		Long:    "End a seat's programs and remove it. Its files stay for your next seat of that name,\nunless --purge.",
+		Long:    "End a seat's programs and remove it. Its files and notes stay for your next seat of that name,\nunless --purge.",
 		Example: "  usher seat rm a\n  usher seat rm --purge a b",
 		Args:    needs("NAME..."),
 		RunE: func(command *cobra.Command, names []string) error {
@@ -122,7 +122,7 @@ func seatRemoveCommand(a *app) *cobra.Command {
 			return errors.Join(failures...)
 		},
 	}
-	command.Flags().BoolVar(&purge, "purge", false, "delete the seat's files too")
+	command.Flags().BoolVar(&purge, "purge", false, "delete the seat's files and notes too")
 	return command
 }
 

@@ -33,8 +33,8 @@ func (a *app) copyWork(ctx context.Context, c *client.Client, seat protocols.Sea
 // discard removes a seat whose workspace holds nothing but a part of a copy.
 func discard(ctx context.Context, c *client.Client, name string) error {
 	unused, _ := isEmpty(ctx, c.Seat(name), "/home/agent")
-	var err error
-	if !unused {
+	notes, err := c.Seat(name).Notes(ctx, client.NoteFilter{Limit: 1})
+	if unused = unused && err == nil && notes.Total == 0; !unused {
 		_, err = c.Seat(name).Sh(ctx, protocols.ShRequest{Command: "chmod -R u+rwX /workspace; find /workspace -mindepth 1 -delete"})
 	}
 	return errors.Join(err, c.RemoveSeat(ctx, name, unused))

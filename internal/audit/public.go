@@ -16,7 +16,7 @@ const address = "address"
 // of entry. A call's are under "call", and a list has no part in a field's name.
 var wholly = map[string]string{
 	"call args.steps.text": typed, "call args.steps.value": typed, "call reply.clipboard": typed, "call reply.answer": typed,
-	"say text": typed, "hold note": typed, "inbox answer": typed, "run correction": typed,
+	"say text": typed, "hold note": typed, "inbox answer": typed, "run correction": typed, "memory texts": typed,
 	// Any reply's text, and any error, can end in the outline or in a person's words.
 	"call reply.text": screen, "call error.message": screen, "call reply.nodes": screen, "call reply.windows": screen,
 	"call reply.result.text": screen, "inbox result.text": screen,

@@ -13,10 +13,10 @@ const maxWords = 4000
 
 // arguments has the fields of all four tools, as the ledger keeps them.
 type arguments struct {
-	Steps                                    []action
-	Command, Find, What, Text, ID, For, Name string
-	Image, Marks                             bool
-	Hosts                                    []string
+	Steps                                           []action
+	Command, Find, What, Query, Text, ID, For, Name string
+	Image, Marks                                    bool
+	Hosts                                           []string
 }
 
 type action struct {
@@ -52,7 +52,7 @@ func describeCall(tool string, a arguments) string {
 func describeSee(a arguments) string {
 	switch {
 	case a.What != "" && a.What != "screen":
-		return "read the " + a.What
+		return withWords("read the "+a.What, a.Query)
 	case a.Find != "":
 		return "look for " + target(a.Find)
 	case a.Image || a.Marks:

@@ -62,6 +62,7 @@ func run(ctx context.Context) (err error) {
 	fmt.Fprintln(b.table, "\tMedian\t95th percentile\tGoal")
 	b.seats(ctx)
 	b.history(ctx)
+	b.memory(ctx)
 	b.widgets(ctx)
 	b.large(ctx)
 	b.vnc(ctx)
