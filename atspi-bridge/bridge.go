@@ -18,7 +18,7 @@ import (
 	"os"
 	"sync"
 
-	"usher/internal/knock"
+	"golang.org/x/time/rate"
 )
 
 // Process is a program that runs in the sandbox.
@@ -35,6 +35,9 @@ type Options struct {
 	Self string
 	// Run starts the program at path in the sandbox, with socket as descriptor 3.
 	Run func(ctx context.Context, path string, argv []string, socket *os.File) (Process, error)
+	// Died, if set, hears in a few sentences what has become of the "bus" or the "bridge" that
+	// has died. It must not block.
+	Died func(part, news string)
 }
 
 // Bridge reads the trees of one seat. Its methods are safe for concurrent use.
@@ -49,6 +52,9 @@ type Bridge struct {
 	onBus  bool
 	busErr error
 	link   *link // nil while there is no helper
+	// restarts are the helper's, and resting is set while it waits for the next.
+	restarts *rate.Limiter
+	resting  bool
 }
 
 // New returns a Bridge that has started nothing yet.
@@ -58,7 +64,7 @@ func New(o Options) (*Bridge, error) {
 	if err != nil {
 		return nil, fmt.Errorf("keep the bus's socket: %w", err)
 	}
-	b := &Bridge{options: o, listener: listener, stopped: make(chan struct{})}
+	b := &Bridge{options: o, listener: listener, stopped: make(chan struct{}), restarts: newRestarts()}
 	b.ctx, b.cancel = context.WithCancel(context.Background())
 	go b.serveBus()
 	return b, nil
@@ -111,52 +117,6 @@ func (b *Bridge) Close() {
 	<-b.stopped
 }
 
-var errNoBus = errors.New("no application has connected to the accessibility bus")
-
-// serveBus runs the bus from the first connection on, and again from the next
-// if it dies.
-func (b *Bridge) serveBus() {
-	defer close(b.stopped)
-	const maxStarts = 10
-	for range maxStarts {
-		if knock.Await(b.listener) != nil {
-			return
-		}
-		bus, err := b.options.Run(b.ctx, "/bin/sh", busCommand, b.listener)
-		if err != nil {
-			break
-		}
-		b.setBus(true, nil)
-		select {
-		case <-bus.Done():
-		case <-b.ctx.Done():
-			bus.Kill()
-		}
-		b.setBus(false, nil)
-	}
-	// Without a listener, applications give up on the bus and start all the same.
-	_ = b.listener.Close()
-	b.setBus(false, errors.New("dbus-daemon does not run in this seat; `usher doctor` says why"))
-}
-
-func (b *Bridge) setBus(up bool, err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.onBus, b.busErr = up, err
-	b.dropLink()
-	if up {
-		// Applications wait for the registry. If this fails, the next read tries again.
-		b.link, _ = startLink(b.ctx, b.options)
-	}
-}
-
-func (b *Bridge) dropLink() {
-	if b.link != nil {
-		b.link.close()
-		b.link = nil
-	}
-}
-
 // exchange asks the helper. A caller that gives up leaves the exchange to
 // finish by itself, so that the next one starts in step.
 func (b *Bridge) exchange(ctx context.Context, q question) (answer, error) {
@@ -171,25 +131,20 @@ func (b *Bridge) exchange(ctx context.Context, q question) (answer, error) {
 	}
 }
 
-func (b *Bridge) ask(q question, a *answer) (err error) {
+func (b *Bridge) ask(q question, a *answer) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.busErr != nil {
 		return b.busErr
 	}
-	if !b.onBus {
-		return errNoBus
-	}
 	if b.link != nil && b.link.dead() {
-		b.dropLink()
+		b.replaceHelper()
 	}
-	if b.link == nil {
-		if b.link, err = startLink(b.ctx, b.options); err != nil {
-			return fmt.Errorf("start the accessibility helper: %w", err)
-		}
+	if err := b.needHelper(); err != nil {
+		return err
 	}
 	if err := b.link.ask(q, a); err != nil {
-		b.dropLink()
+		b.replaceHelper()
 		return fmt.Errorf("the accessibility helper failed: %w", err)
 	}
 	if a.Error != "" {

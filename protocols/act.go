@@ -82,4 +82,6 @@ type ActReply struct {
 	Image     *Image  `json:"image,omitempty"`
 	// Refused has the hosts that the network refused since the last reply.
 	Refused Hosts `json:"refused,omitempty"`
+	// Repaired says, in sentences, what has died in the seat since the last reply, and what was lost.
+	Repaired string `json:"repaired,omitempty"`
 }

@@ -35,6 +35,8 @@ type SeeReply struct {
 	Image   *Image   `json:"image,omitempty"`
 	// Refused has the hosts that the network refused since the last reply.
 	Refused Hosts `json:"refused,omitempty"`
+	// Repaired says, in sentences, what has died in the seat since the last reply, and what was lost.
+	Repaired string `json:"repaired,omitempty"`
 }
 
 // Window is a top-level window. Lists of windows have the topmost last.

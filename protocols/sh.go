@@ -18,6 +18,8 @@ type ShReply struct {
 	TimedOut  bool   `json:"timed_out,omitempty"`
 	// Refused has the hosts that the network refused since the last reply.
 	Refused Hosts `json:"refused,omitempty"`
+	// Repaired says, in sentences, what has died in the seat since the last reply, and what was lost.
+	Repaired string `json:"repaired,omitempty"`
 	// Capped says, in sentences, what the seat's caps have done since the last act or sh.
 	Capped string `json:"capped,omitempty"`
 }

@@ -141,15 +141,15 @@ func (k *call[R]) recorded(ctx context.Context, s *Seat, c Caller) (reply R, err
 
 // inform adds what the agent has yet to be told to a reply, or to its failure.
 func (k *call[R]) inform(ctx context.Context, s *Seat, c Caller, reply *R, failure *protocols.Error) {
-	text, refused := textOf(reply), s.tellRefused(ctx, c, reply)
+	text, news := textOf(reply), s.tellRepaired(ctx, c, reply)+s.tellRefused(ctx, c, reply)
 	if failure == nil || (*text != "" && k.tool == "act") { // only act's failure has a text of its own
-		*text = s.tell(ctx, c, *text, k.isOutline) + refused + s.offerSecrets(c, k.tool, k.isOutline)
+		*text = s.tell(ctx, c, *text, k.isOutline) + news + s.offerSecrets(c, k.tool, k.isOutline)
 		return
 	}
 	if told := s.tell(ctx, c, *text, false); told != "" {
 		failure.Message += "\n" + told
 	}
-	failure.Message += refused
+	failure.Message += news
 }
 
 // write returns the entry's number, if it has waited for the disk.
@@ -239,6 +239,8 @@ func (s *Seat) publicError(ctx context.Context, err error) *protocols.Error {
 		err = errClosed
 	case errors.Is(context.Cause(ctx), errHeld):
 		err = errHeld
+	case errors.Is(context.Cause(ctx), errReset):
+		err = errReset
 	case ctx.Err() != nil:
 		err = errCancelled
 	}

@@ -66,7 +66,7 @@ func (s *Seat) Take(ctx context.Context, c Caller, via string) error {
 // hold shuts the agent out, even when nothing can be written. It needs s.control.
 func (s *Seat) hold(c Caller, via string) {
 	hold := &protocols.Hold{By: c.actor(), Via: via, Since: time.Now().UTC().Truncate(time.Second)}
-	if err := s.update(func(r *store.Record) { r.Hold = hold; s.stopAgent() }); err != nil {
+	if err := s.update(func(r *store.Record) { r.Hold = hold; s.stopAgent(errHeld) }); err != nil {
 		s.manager.options.Log.Error("save that a seat is held", "seat", s.name, "error", err)
 	}
 	select {
@@ -184,9 +184,9 @@ func (s *Seat) personEntry(c Caller, kind string, content any) ledger.Entry {
 }
 
 // admitAgent and stopAgent need s.mu.
-func (s *Seat) admitAgent() { s.agent, s.stopAgent = context.WithCancel(context.Background()) }
+func (s *Seat) admitAgent() { s.agent, s.stopAgent = context.WithCancelCause(context.Background()) }
 
-// asAgent returns a context that a take-over cancels, with errHeld as the cause.
+// asAgent returns a context that a take-over or a reset cancels, with errHeld or errReset as the cause.
 func (s *Seat) asAgent(ctx context.Context) (_ context.Context, done func(), err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -196,7 +196,8 @@ func (s *Seat) asAgent(ctx context.Context) (_ context.Context, done func(), err
 		return nil, nil, errHeld
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	unhook := context.AfterFunc(s.agent, func() { cancel(errHeld) })
+	agent := s.agent
+	unhook := context.AfterFunc(agent, func() { cancel(context.Cause(agent)) })
 	return ctx, func() { unhook(); cancel(nil) }, nil
 }
 

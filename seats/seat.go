@@ -55,9 +55,9 @@ type Seat struct {
 
 	mu     sync.Mutex
 	record store.Record
-	// agent ends when a person takes the seat.
+	// agent ends when a person takes the seat, or resets it.
 	agent     context.Context
-	stopAgent context.CancelFunc
+	stopAgent context.CancelCauseFunc
 	running   map[string]chan struct{} // calls with an id; closed when each is over
 	// shown is the screen as the last whole reply told it, and shownTo that
 	// reply's run.

@@ -83,6 +83,9 @@ func (a *app) reportOutput(reply protocols.ShReply) {
 	if reply.Capped != "" {
 		a.note("usher: %s", reply.Capped)
 	}
+	if reply.Repaired != "" {
+		a.note("usher: %s", reply.Repaired)
+	}
 	if reply.TimedOut {
 		a.note("usher: the command timed out; --timeout gives it longer")
 	}

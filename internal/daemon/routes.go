@@ -30,6 +30,7 @@ var routes = []route{
 	{"POST /v1/seats/{seat}/resize", approve, nil, (*server).resizeSeat},
 	{"POST /v1/seats/{seat}/pause", approve, nil, order((*seats.Seat).Pause)},
 	{"POST /v1/seats/{seat}/resume", approve, nil, order((*seats.Seat).Resume)},
+	{"POST /v1/seats/{seat}/reset", approve, nil, order((*seats.Seat).Reset)},
 
 	{"POST /v1/seats/{seat}/see", drive, nil, tool((*seats.Seat).See)},
 	{"POST /v1/seats/{seat}/act", drive, nil, tool((*seats.Seat).Act)},

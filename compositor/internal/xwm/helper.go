@@ -47,7 +47,23 @@ func init() {
 		os.Exit(0)
 	}
 	m.run()
+	if !m.endedIdle() {
+		os.Exit(1)
+	}
 	os.Exit(0)
+}
+
+// endedIdle reports whether Xwayland has left for want of clients. Its status alone does
+// not tell, as that is 0 after SIGTERM too.
+func (m *manager) endedIdle() bool {
+	const leaving = 2 * time.Second
+	if len(m.windows) > 0 {
+		return false
+	}
+	time.AfterFunc(leaving, func() { _ = unix.Kill(m.serverPID, unix.SIGKILL) })
+	var status unix.WaitStatus
+	_, err := unix.Wait4(m.serverPID, &status, 0, nil)
+	return err == nil && status.ExitStatus() == 0
 }
 
 // start returns once Xwayland runs and accepts clients.

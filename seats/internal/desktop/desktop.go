@@ -59,6 +59,7 @@ type Desktop struct {
 	// Log has the output of the programs that run in the background.
 	Log     output.Log
 	Crashes Crashes
+	Repairs Repairs
 	Caps    *caps.Guard
 	Secrets *secrets.Vault
 
@@ -240,6 +241,7 @@ func (d *Desktop) connect(box *sandbox.Sandbox) (*session, error) {
 	bridge, err := atspi.New(atspi.Options{
 		Listener: bus,
 		Self:     sandbox.Self,
+		Died:     func(part, news string) { d.died(box, part, news) },
 		Run: func(ctx context.Context, path string, argv []string, socket *os.File) (atspi.Process, error) {
 			pipe, err := output.NewPipe(d.Log.Writer("accessibility"))
 			if err != nil {

@@ -5,14 +5,24 @@ import (
 	"os"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"usher/internal/knock"
 	"usher/sandbox"
 	"usher/seats/internal/output"
 	"usher/seats/internal/presets"
 )
 
-// restartPause keeps an X server that dies as it starts from being started in a tight loop.
-const restartPause = 250 * time.Millisecond
+const (
+	// restartPause keeps an X server that refuses its client from being started in a tight loop.
+	restartPause = 250 * time.Millisecond
+	// One that has died is restarted so many times in a row, and once more for each restartEvery that has passed.
+	restartBurst = 5
+	restartEvery = 30 * time.Second
+
+	x11Restarted = "Xwayland died: its X11 windows are lost, and their programs have mostly quit. It is restarted for the next X11 program that you open."
+	x11Gone      = "Xwayland keeps dying, and is no longer restarted: its X11 windows are lost, and X11 programs cannot start. `usher seat reset` starts it afresh."
+)
 
 // offerX11 gives a sandbox a display, whose server runs from the first
 // connection on, and again from the next if it ends.
@@ -32,11 +42,17 @@ func (d *Desktop) offerX11(box *sandbox.Sandbox) error {
 	}()
 	go func() {
 		defer listener.Close() // X11 programs then fail at once
-		for knock.Await(listener) == nil {
+		for restarts := rate.NewLimiter(rate.Every(restartEvery), restartBurst); knock.Await(listener) == nil; {
 			soonest := time.After(restartPause)
-			if err := d.runX11(box, listener); err != nil {
+			switch died, err := d.runX11(box, listener); {
+			case err != nil:
 				d.options.Log.Warn("cannot start an X server", "error", err)
 				return
+			case died && !restarts.Allow():
+				d.died(box, "Xwayland", x11Gone)
+				return
+			case died:
+				d.died(box, "Xwayland", x11Restarted)
 			}
 			<-soonest
 		}
@@ -44,11 +60,11 @@ func (d *Desktop) offerX11(box *sandbox.Sandbox) error {
 	return nil
 }
 
-// runX11 returns when the server has ended.
-func (d *Desktop) runX11(box *sandbox.Sandbox, listener *os.File) error {
+// runX11 returns when the server has ended, which it also does for want of clients.
+func (d *Desktop) runX11(box *sandbox.Sandbox, listener *os.File) (died bool, err error) {
 	pipe, err := output.NewPipe(d.Log.Writer("Xwayland"))
 	if err != nil {
-		return err
+		return false, err
 	}
 	argv, files, err := d.Screen.Xwayland()
 	var helper *sandbox.Process
@@ -60,8 +76,5 @@ func (d *Desktop) runX11(box *sandbox.Sandbox, listener *os.File) error {
 	for _, f := range append(files, pipe.In) {
 		_ = f.Close()
 	}
-	if err == nil {
-		<-helper.Done()
-	}
-	return err
+	return err == nil && helper.Exit() != 0, err
 }
