@@ -98,6 +98,8 @@ type FileState struct {
 	Size uint64 `json:"size,omitempty"`
 	// Target is that of a link, or the first name of a file that has several.
 	Target string `json:"target,omitempty"`
+	// Hash is that of a file's content, in a Proposal.
+	Hash string `json:"hash,omitempty"`
 }
 
 // CheckoutRequest names the commit of a rollback, or a branch.

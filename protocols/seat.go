@@ -37,6 +37,8 @@ type Seat struct {
 	// Allow has the hosts that it was made with, and those that were approved since.
 	Allow   []string `json:"allow,omitempty"`
 	Forward []int    `json:"forward,omitempty"`
+	// Work is set if its workspace is a copy of a folder.
+	Work *Work `json:"work,omitempty"`
 	// Running says whether the seat's sandbox has been started.
 	Running bool `json:"running"`
 	// Windows counts its open windows.

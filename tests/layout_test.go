@@ -26,6 +26,8 @@ var floors = map[string]int{
 	"agent-loop": 3,
 	"seats":      3,
 
+	"internal/proposal": 3,
+
 	"compositor":   2,
 	"atspi-bridge": 2,
 	"sandbox":      2,
@@ -40,6 +42,7 @@ var floors = map[string]int{
 	"internal/btrfs":   0,
 	"internal/bell":    0,
 	"internal/geom":    0,
+	"internal/gitpath": 0,
 	"internal/knock":   0,
 	"internal/suggest": 0,
 	"internal/rfbtest": 0,

@@ -57,7 +57,7 @@ func (w *Worldline) Merge(name string, intent Intent) (protocols.Checkout, error
 				"the branch %s is stale: main has changed since it began, and a commit would lose that; discard it, or take its files all the same with a rollback of main to commit %d", name, head.ID)
 		}
 		merge := protocols.Commit{Kind: protocols.CommitMerge, Of: head.ID}
-		return checkout{Tree: head.Tree, Commit: merge, Undo: head.Undo, Branch: mainBranch, Drop: name}, nil
+		return checkout{Tree: head.Tree, Shared: &head.Shared, Commit: merge, Undo: head.Undo, Branch: mainBranch, Drop: name}, nil
 	})
 }
 

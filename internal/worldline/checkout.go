@@ -14,6 +14,8 @@ type checkout struct {
 	// Commit and Undo are for the commit that ends it. Without a kind, it needs none.
 	Commit protocols.Commit `json:"commit"`
 	Undo   int64            `json:"undo"`
+	// Shared is for that commit too, unless it keeps its parent's.
+	Shared *entry `json:"shared,omitempty"`
 	// Branch is the one that the seat is on afterwards, and Drop is one that ends.
 	Branch string `json:"branch"`
 	Drop   string `json:"drop,omitempty"`
@@ -75,6 +77,9 @@ func (w *Worldline) finish(c checkout) (done protocols.Checkout, err error) {
 	done.Branch = c.Branch
 	w.switchTo(c.Branch)
 	delete(w.state.Branches, c.Drop)
+	if c.Shared != nil {
+		w.share(*c.Shared)
+	}
 	// The commit has what is really there, and not what was meant to be.
 	tree, err := w.look(false)
 	if err == nil && c.Commit.Kind != "" {
@@ -93,7 +98,7 @@ func (w *Worldline) finish(c checkout) (done protocols.Checkout, err error) {
 func (w *Worldline) Rollback(to string, intent Intent) (protocols.Checkout, error) {
 	return w.move(intent, func() (checkout, error) {
 		target, err := w.resolve(to)
-		return checkout{Tree: target.Tree, Commit: protocols.Commit{Kind: protocols.CommitRollback, Of: target.ID}, Undo: target.Undo}, err
+		return checkout{Tree: target.Tree, Shared: &target.Shared, Commit: protocols.Commit{Kind: protocols.CommitRollback, Of: target.ID}, Undo: target.Undo}, err
 	})
 }
 

@@ -109,6 +109,9 @@ func (k *keeper) keep(c record) error {
 		}
 		k.last = tree
 	}
+	if err := k.mark(c.Tree, c.Shared); err != nil {
+		return err
+	}
 	return k.count("SELECT bytes FROM snapshots WHERE id = ?", c.ID)
 }
 

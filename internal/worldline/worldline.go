@@ -59,6 +59,8 @@ type record struct {
 	// Before is the parent's tree, which outlasts the parent.
 	Tree   entry `json:"tree"`
 	Before entry `json:"before"`
+	// Shared is what the workspace last had in common with the folder that it is a copy of.
+	Shared entry `json:"shared,omitzero"`
 	// Undo is the call's commit that an undo takes back from here, and UndoBefore is the parent's Undo.
 	Undo       int64 `json:"undo"`
 	UndoBefore int64 `json:"undo_before"`
@@ -216,7 +218,7 @@ func (w *Worldline) commit(c protocols.Commit, tree entry, undo int64) (protocol
 	if err := w.summarize(&c, b.Head.Tree, tree); err != nil {
 		return c, err
 	}
-	b.Head = record{Commit: c, Tree: tree, Before: b.Head.Tree, Undo: undo, UndoBefore: b.Head.Undo}
+	b.Head = record{Commit: c, Tree: tree, Before: b.Head.Tree, Shared: b.Head.Shared, Undo: undo, UndoBefore: b.Head.Undo}
 	w.state.Branches[w.state.Branch], w.state.Last = b, c.ID
 	w.state.Commits++
 	return c, w.store.addCommit(b.Head)
