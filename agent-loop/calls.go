@@ -145,7 +145,7 @@ func (r *run) ask(ctx context.Context, call model.Call, id string) (client.Resul
 	}
 	result, err := r.send(ctx, call, id)
 	item := pending(result)
-	if item == "" {
+	if item == "" || request.When != "" { // it would rather sleep than wait
 		return result, err
 	}
 	if request.For != "help" && request.For != "" {

@@ -150,7 +150,7 @@ func (l *Loop) Server() string {
 }
 
 func (l *Loop) lead(ctx context.Context, daemon *client.Client, request protocols.RunRequest) (Summary, error) {
-	request.Model, request.Server = l.spec, l.Server()
+	request.Model, request.Server, request.Settings = l.spec, l.Server(), l.Settings()
 	opened, life, leave, err := daemon.LeadRun(ctx, request)
 	if err != nil {
 		reason, err := cutShort(ctx, ctx, err)

@@ -3,6 +3,7 @@ package agentloop
 import (
 	"context"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 
@@ -26,7 +27,7 @@ func TestARunMakesTheModelsCallsAndEndsWithItsAnswer(t *testing.T) {
 
 	summary.Worked = 0
 	equal(t, summary, Summary{Run: "r1", Reason: Done, Answer: "It is saved.", Turns: 3, InputTokens: 300, OutputTokens: 21, Calls: 2})
-	equal(t, f.request, protocols.RunRequest{Seat: "a", Task: "Write a note", Model: "openai:tiny", Server: strings.TrimSuffix(f.model.URL, "/v1")})
+	equal(t, f.request, protocols.RunRequest{Seat: "a", Task: "Write a note", Model: "openai:tiny", Server: strings.TrimSuffix(f.model.URL, "/v1"), Settings: protocols.RunSettings{Dir: os.Getenv("PWD"), MaxTurns: 10}})
 	equal(t, f.calls, []seen{{"sh", `{"command":"ls"}`, "r1", "r1.1.1"}, {"see", "", "r1", "r1.2.1"}})
 	equal(t, f.results(), []string{`did {"command":"ls"}`, "did "})
 	usage := protocols.RunEvent{Kind: "usage", Turns: 1, InputTokens: 100, OutputTokens: 7}

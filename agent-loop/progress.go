@@ -126,6 +126,9 @@ func (p *progress) call(call model.Call) {
 		if request.To != "" {
 			request.Text = "to send to " + request.To + ": " + cmp.Or(request.Subject, request.Text)
 		}
+		if request.For == "wake" {
+			request.Text = "to wake " + request.When + ": " + request.Text
+		}
 		p.line("ask "+cmp.Or(request.Text, request.ID), questionWidth)
 	default:
 		p.note(fmt.Sprintf("%.40q", call.Tool))

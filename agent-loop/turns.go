@@ -71,7 +71,12 @@ func (r *run) opening(ctx context.Context, hasWindows bool) (model.Message, erro
 		message.Text += "\n\n" + correctedNow + r.request.Correction
 	}
 	message.Text += r.past(ctx)
-	if r.request.Resumes != "" {
+	if r.request.Wake != "" {
+		why, err := r.woken(ctx)
+		if message.Text += why; err != nil || !hasWindows {
+			return message, err
+		}
+	} else if r.request.Resumes != "" {
 		room := min(r.view.room()/2, retoldTokens)
 		earlier, err := recall(ctx, r.daemon, r.request.Resumes, room)
 		if err != nil {

@@ -15,6 +15,8 @@ type AskRequest struct {
 	Subject string `json:"subject,omitempty"`
 	// Name is that of a "candidate".
 	Name string `json:"name,omitempty"`
+	// When is that of a "wake". With another kind it is "decided", to sleep until then.
+	When string `json:"when,omitempty"`
 	// WaitS is how long to wait for a decision, in seconds.
 	WaitS float64 `json:"wait_s,omitempty"`
 }

@@ -15,6 +15,10 @@ type RunRequest struct {
 	// the person added to its task.
 	Resumes    string `json:"resumes,omitempty"`
 	Correction string `json:"correction,omitempty"`
+	// Wake is the id of the wake-up that it is a firing of.
+	Wake string `json:"wake,omitempty"`
+	// Settings are those that the firings of its own wake-ups get.
+	Settings RunSettings `json:"settings,omitzero"`
 }
 
 // Run describes a run. Its tool calls carry the ID in HeaderRun.
@@ -25,10 +29,11 @@ type Run struct {
 	SeatID string `json:"seat_id"`
 	Task   string `json:"task"`
 	Model  string `json:"model,omitempty"`
-	// Server, Resumes and Correction are as in its request.
+	// Server, Resumes, Correction and Wake are as in its request.
 	Server     string `json:"server,omitempty"`
 	Resumes    string `json:"resumes,omitempty"`
 	Correction string `json:"correction,omitempty"`
+	Wake       string `json:"wake,omitempty"`
 
 	Started time.Time  `json:"started"`
 	Ended   *time.Time `json:"ended,omitempty"`

@@ -10,6 +10,7 @@ import (
 
 	"usher/internal/inbox"
 	"usher/internal/suggest"
+	"usher/internal/wake"
 	"usher/protocols"
 	"usher/seats/internal/outline"
 )
@@ -38,6 +39,7 @@ var askKinds = map[string]askKind{
 	"remember":  {nil, noteRequest, asking.remember},
 	"message":   {[]string{"to", "subject"}, messageRequest, asking.message},
 	"candidate": {[]string{"name"}, candidateRequest, asking.candidate},
+	"wake":      {[]string{"when"}, nil, asking.wake},
 }
 
 // Ask makes a request, or asks after an earlier one. It never waits for another call.
@@ -70,6 +72,9 @@ func kindOf(r protocols.AskRequest) (askKind, error) {
 		return kind, badRequest(`ask needs "for" and "text", as in {"for": "help", "text": "Which account?"}, or the "id" of an earlier request`)
 	case !known:
 		return kind, badRequest("%s", suggest.Unknown(`value of "for"`, r.For, slices.Sorted(maps.Keys(askKinds))))
+	}
+	if r.For != "wake" && r.When == wake.Decided {
+		kind.fields, kind.do = append([]string{"when"}, kind.fields...), thenSleep(kind.do)
 	}
 	for field, value := range reflect.ValueOf(r).Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")

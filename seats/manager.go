@@ -26,6 +26,7 @@ import (
 	"usher/internal/ledger"
 	"usher/internal/memory"
 	"usher/internal/suggest"
+	"usher/internal/wake"
 	"usher/protocols"
 	"usher/seats/internal/caps"
 	"usher/seats/internal/secrets"
@@ -37,6 +38,7 @@ type Options struct {
 	Home   string
 	Ledger *ledger.Ledger
 	Inbox  *inbox.Inbox
+	Wakes  *wake.Scheduler
 	Log    *slog.Logger
 	// Address returns the envelope of a message that an owner's agent asks to send.
 	Address func(owner int, to, subject string) (protocols.Outgoing, error)
@@ -242,6 +244,9 @@ func (m *Manager) Remove(ctx context.Context, c Caller, name string, purge bool)
 		delete(m.seats, key)
 		m.mu.Unlock()
 		m.changed.Ring()
+		if err := m.options.Wakes.Withdraw(s.id); err != nil {
+			m.options.Log.Error("withdraw a removed seat's wake-ups", "seat", name, "error", err)
+		}
 		s.close()
 		if err := m.options.Inbox.Withdraw(s.id); err != nil {
 			m.options.Log.Error("withdraw a removed seat's requests", "seat", name, "error", err)

@@ -21,11 +21,13 @@ var topics = map[string]func(s *Seat, ctx context.Context, query string) (string
 	"inbox":  (*Seat).inboxText,
 	"memory": (*Seat).memoryText,
 
-	"system":  inspection((*Seat).systemFacts),
-	"npu":     inspection((*Seat).npuFacts),
-	"package": inspection((*Seat).packageFacts),
-	"service": inspection((*Seat).serviceFacts),
-	"journal": (*Seat).journalText,
+	"system":        inspection((*Seat).systemFacts),
+	"npu":           inspection((*Seat).npuFacts),
+	"package":       inspection((*Seat).packageFacts),
+	"service":       inspection((*Seat).serviceFacts),
+	"journal":       (*Seat).journalText,
+	"notifications": (*Seat).notificationsText,
+	"wakes":         (*Seat).wakesText,
 }
 
 // See reads the seat's screen, or another topic. It never waits for another call.
@@ -115,7 +117,7 @@ func (s *Seat) seeScreen(ctx context.Context, c Caller, l look) (protocols.SeeRe
 		reply.Image = <-plain
 	}
 	reply.Text += imageNote(reply.Image, l.region, view.Screen())
-	reply.Text = strings.Join(append([]string{reply.Text + view.Warning()}, s.desktop.Downloads.News(view)...), "\n")
+	reply.Text = strings.Join(append([]string{reply.Text + view.Warning()}, s.desktop.News(view)...), "\n")
 	return reply, nil
 }
 

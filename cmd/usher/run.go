@@ -23,6 +23,8 @@ type runFlags struct {
 	model   modelFlags
 	budgets budgetFlags
 	resume  string
+	// wake is set in the process that the daemon starts for a wake-up.
+	wake string
 	// detach asks for a process of its own, and detached is set in that process.
 	detach, detached bool
 	all              *pflag.FlagSet
@@ -48,7 +50,7 @@ progress, and 130 after Ctrl-C. With --detach the run outlives its terminal: see
   usher run "Fix the typos in README.md" --work . --model local:/tmp/llama.sock --max-time 5m
   usher run --resume run-4fk2abcdxy "Leave the headings as they are"`,
 		Args: func(command *cobra.Command, args []string) error {
-			if command.Flags().Changed("resume") {
+			if command.Flags().Changed("resume") || f.wake != "" {
 				return needs("[CORRECTION]")(command, args)
 			}
 			return needs("TASK")(command, args)
@@ -58,6 +60,8 @@ progress, and 130 after Ctrl-C. With --detach the run outlives its terminal: see
 				f.model.baseURL = os.Getenv(detachedURL)
 			}
 			switch {
+			case f.wake != "":
+				return a.fire(command.Context(), f.wake)
 			case !command.Flags().Changed("resume"):
 				return a.runTask(command.Context(), &f, args[0])
 			case f.resume == "":
@@ -71,6 +75,8 @@ progress, and 130 after Ctrl-C. With --detach the run outlives its terminal: see
 	f.all.BoolVarP(&f.detach, "detach", "d", false, "run in the background, and print the run's id")
 	f.all.BoolVar(&f.detached, home.DetachFlag, false, "")
 	_ = f.all.MarkHidden(home.DetachFlag)
+	f.all.StringVar(&f.wake, "wake", "", "")
+	_ = f.all.MarkHidden("wake")
 	f.model.add(command, "the model's `SPEC`, as listed above (default $USHER_MODEL)")
 	f.budgets.add(command)
 	f.seat.add(command)
@@ -116,6 +122,7 @@ func (a *app) startRun(ctx context.Context, f *runFlags, argument string, run fu
 	}
 	a.note("Running %s in the seat %s. To watch it: usher watch %[2]s", f.model.spec, seat.Name)
 	summary, err := run(daemon, seat.Name)
+	defer a.noteWakes(ctx, daemon, seat.Name, summary.Run)
 	return a.endRun(seat.Name, f.model, summary, err)
 }
 

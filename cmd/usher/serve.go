@@ -51,6 +51,7 @@ start it in the background by themselves. It stops on SIGTERM, Ctrl-C and usher 
 				defer wall.Close()
 			}
 			options := daemon.Options{Folder: folder, Version: version(), Settings: config.Serve, Firewall: wall, Guests: guests, GuestSocket: config.Share.Socket, Console: console.New}
+			options.Supervised = !detached && os.Getppid() <= 1
 			options.Ready = func(socket string) {
 				if detached {
 					// The starter reads stderr to its end, and has made stdout /dev/null.

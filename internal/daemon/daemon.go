@@ -21,6 +21,7 @@ import (
 	"usher/internal/inbox"
 	"usher/internal/ledger"
 	"usher/internal/metrics"
+	"usher/internal/wake"
 	"usher/protocols"
 	"usher/seats"
 )
@@ -44,6 +45,8 @@ type Options struct {
 	GuestSocket string
 	// Settings are those of the configuration.
 	Settings home.Serve
+	// Supervised says that the system's service manager or a container started it, and will start the next.
+	Supervised bool
 	// Ready is called once the daemon listens.
 	Ready func(socket string)
 	// Console makes the web page, which reaches the daemon through c and admits
@@ -60,9 +63,12 @@ type server struct {
 	log     *slog.Logger
 	ledger  *ledger.Ledger
 	inbox   *inbox.Inbox
+	wakes   *wake.Scheduler
 	seats   *seats.Manager
 	metrics *metrics.Metrics
 	stop    context.CancelCauseFunc
+	// supervised is as in Options.
+	supervised bool
 
 	consoles map[int]*console // by user
 	runs     liveRuns
@@ -89,7 +95,7 @@ func Serve(ctx context.Context, o Options) error {
 	}
 	defer func() { _ = logFile.Close() }()
 
-	s := &server{uid: os.Geteuid(), guests: o.Guests, folder: o.Folder, log: log}
+	s := &server{uid: os.Geteuid(), guests: o.Guests, folder: o.Folder, supervised: o.Supervised, log: log}
 	s.about = protocols.Daemon{PID: os.Getpid(), Home: string(o.Folder), Version: o.Version, Started: time.Now().UTC()}
 	if err = s.run(ctx, o, claim); err != nil {
 		log.Error("failed", "error", err)
@@ -115,7 +121,11 @@ func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err err
 			notifier.add(item)
 		}
 	}
-	if s.seats, err = seats.Open(seats.Options{MaxSeats: int(o.Settings.MaxSeats), Firewall: o.Firewall, Home: string(o.Folder), Ledger: s.ledger, Inbox: s.inbox, Address: addressMessage, Log: s.log}); err != nil {
+	if s.wakes, err = wake.Open(o.Folder.Wakes()); err != nil {
+		return fmt.Errorf("cannot open the wake-ups: %w", err)
+	}
+	defer func() { err = errors.Join(err, s.wakes.Close()) }()
+	if s.seats, err = seats.Open(seats.Options{MaxSeats: int(o.Settings.MaxSeats), Firewall: o.Firewall, Home: string(o.Folder), Ledger: s.ledger, Inbox: s.inbox, Wakes: s.wakes, Address: addressMessage, Log: s.log}); err != nil {
 		return fmt.Errorf("cannot load the seats: %w", err)
 	}
 	defer s.seats.Close()
@@ -136,6 +146,10 @@ func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err err
 	defer s.tasks.running.Wait()
 	defer s.stop(nil)
 	s.resumeCandidates()
+	if err := s.startWakes(ctx); err != nil {
+		return err
+	}
+	defer s.wakes.Stop()
 	go s.stopWhenDeleted(ctx, claim)
 	s.log.Info("listening", "socket", s.about.Socket, "pid", s.about.PID, "version", s.about.Version)
 	o.Ready(s.about.Socket)

@@ -78,6 +78,11 @@ var routes = []route{
 	{"POST /v1/runs/{id}/stop", approve, nil, (*server).stopRun},
 	{"POST /v1/runs/{id}/events", drive, nil, (*server).recordRun},
 
+	{"POST /v1/seats/{seat}/wakes", approve, nil, (*server).addWake},
+	{"GET /v1/wakes", watch, []string{"seat"}, (*server).listWakes},
+	{"GET /v1/wakes/{id}", watch, nil, (*server).showWake},
+	{"DELETE /v1/wakes/{id}", approve, nil, (*server).removeWake},
+
 	{"GET /v1/inbox", watch, []string{"seat", "all"}, (*server).listInbox},
 	{"GET /v1/inbox/{id}", watch, nil, (*server).showItem},
 	{"POST /v1/inbox/{id}", approve, nil, (*server).decideItem},

@@ -47,6 +47,7 @@ func (s *server) startRun(r *request) (any, error) {
 	about := runOf(wanted, run.id, run.seatID, time.Now().UTC())
 	about.Running = true
 	if led {
+		s.attend(r, run, wanted)
 		return s.lead(r, run, about)
 	}
 	return about, nil
@@ -55,7 +56,7 @@ func (s *server) startRun(r *request) (any, error) {
 func runOf(r protocols.RunRequest, id, seatID string, started time.Time) protocols.Run {
 	return protocols.Run{
 		ID: id, Seat: r.Seat, SeatID: seatID, Task: r.Task, Model: r.Model, Server: r.Server,
-		Resumes: r.Resumes, Correction: r.Correction, Started: started,
+		Resumes: r.Resumes, Correction: r.Correction, Wake: r.Wake, Started: started,
 	}
 }
 

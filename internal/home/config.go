@@ -31,6 +31,8 @@ type Config struct {
 	MaxTime   Duration `toml:"max_time"`
 	MaxTokens Count    `toml:"max_tokens"`
 	MaxCost   Dollars  `toml:"max_cost"`
+	// WakesPerDay bounds the firings of one seat's wake-ups in 24 hours.
+	WakesPerDay Count `toml:"wakes_per_day"`
 
 	// MemoryTokens bounds what a new run is told of its seat's past, and 0 leaves that out.
 	MemoryTokens *int `toml:"memory_tokens"`

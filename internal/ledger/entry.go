@@ -31,6 +31,7 @@ const (
 	KindUsage   = "usage"   // what a run has spent
 	KindStop    = "stop"    // a person stopped a run
 	KindEnd     = "end"     // how a run ended
+	KindWake    = "wake"    // a person set or removed a wake-up, or one fired or failed
 	KindLost    = "lost"    // the ledger's own count of notes that it had to drop
 )
 

@@ -66,7 +66,7 @@ func (p Plan) Run(ctx context.Context, d *desktop.Desktop) (Result, error) {
 	b.expectAll()
 	err := b.runSteps(ctx, p.steps)
 	b.result.After = b.view
-	b.result.Notes = append(b.result.Notes, d.Downloads.News(b.view)...)
+	b.result.Notes = append(b.result.Notes, d.News(b.view)...)
 	return b.result, err
 }
 

@@ -23,6 +23,7 @@ import (
 	"usher/protocols"
 	"usher/sandbox"
 	"usher/seats/internal/caps"
+	"usher/seats/internal/notifications"
 	"usher/seats/internal/outline"
 	"usher/seats/internal/output"
 	"usher/seats/internal/picture"
@@ -55,7 +56,8 @@ type Desktop struct {
 	Motion settle.Watcher
 	Refs   *outline.Refs
 	// Downloads follows the files that browsers save.
-	Downloads Downloads
+	Downloads     Downloads
+	Notifications notifications.List
 	// Log has the output of the programs that run in the background.
 	Log     output.Log
 	Crashes Crashes
@@ -115,6 +117,11 @@ func (d *Desktop) Activity() *protocols.Activity { return d.activity.Load() }
 func (d *Desktop) SetActivity(a protocols.Activity) {
 	d.activity.Store(&a)
 	d.options.Changed()
+}
+
+// News returns lines about the downloads and notifications that no reply has told of.
+func (d *Desktop) News(v *outline.View) []string {
+	return append(d.Downloads.News(v), d.Notifications.News()...)
 }
 
 // SealClipboard notes that what is on the clipboard is a password.
@@ -198,6 +205,7 @@ func (d *Desktop) start(ctx context.Context) (*session, error) {
 	}
 	options.Env, options.Files = slices.Concat(atspi.Env(), presets.Env(), options.Env), presets.Files()
 	maps.Copy(options.Files, atspi.Files())
+	maps.Copy(options.Files, notifications.Files())
 	d.Downloads.lieIn(options.Workspace)
 	box, err := sandbox.Start(ctx, options)
 	if err != nil {
@@ -228,6 +236,11 @@ func (d *Desktop) connect(box *sandbox.Sandbox) (*session, error) {
 		_ = wayland.Close()
 		d.options.Changed()
 	}()
+	notified, err := box.Listen(notifications.SocketPath)
+	if err != nil {
+		return nil, err
+	}
+	go d.Notifications.Serve(notified, box.Done())
 	if err := d.offerX11(box); err != nil {
 		return nil, err
 	}
