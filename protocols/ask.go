@@ -65,8 +65,9 @@ type InboxItem struct {
 // Details has a field for each kind of request that Usher carries out once it
 // is approved. At most one is set.
 type Details struct {
-	Candidate Candidate `json:"candidate,omitzero"`
-	Message   Outgoing  `json:"message,omitzero"`
+	Apply     ApplyDetails `json:"apply,omitzero"`
+	Candidate Candidate    `json:"candidate,omitzero"`
+	Message   Outgoing     `json:"message,omitzero"`
 }
 
 // Result is what has come of carrying out an approved request.

@@ -36,6 +36,7 @@ type askKind struct {
 var askKinds = map[string]askKind{
 	"help":      {nil, needsText, asking.person},
 	"host":      {[]string{"hosts"}, hostRequest, asking.host},
+	"apply":     {nil, needsText, asking.apply},
 	"remember":  {nil, noteRequest, asking.remember},
 	"message":   {[]string{"to", "subject"}, messageRequest, asking.message},
 	"candidate": {[]string{"name"}, candidateRequest, asking.candidate},

@@ -157,5 +157,8 @@ func (s *Seat) fillFrom(ctx context.Context, c Caller, source *Seat, at string) 
 	if err := s.manager.memory.Copy(source.shelf(), s.shelf()); err != nil {
 		return done, err
 	}
-	return source.history.Fork(at, s.history, seq)
+	if done, err = source.history.Fork(at, s.history, seq); err != nil {
+		return done, err
+	}
+	return done, s.inheritWork(source, at)
 }

@@ -42,6 +42,8 @@ type Options struct {
 	Log    *slog.Logger
 	// Address returns the envelope of a message that an owner's agent asks to send.
 	Address func(owner int, to, subject string) (protocols.Outgoing, error)
+	// CheckApply looks, as the owner, whether a seat's folder can take its proposal.
+	CheckApply func(ctx context.Context, owner int, seat string) (protocols.Applied, error)
 	// MaxSeats bounds the seats of all owners together. Zero is the default.
 	MaxSeats int
 	// Firewall is nil where it is turned off.
@@ -190,7 +192,7 @@ func (m *Manager) Create(ctx context.Context, c Caller, spec protocols.SeatReque
 	key := seatKey{c.UID, spec.Name}
 	r := store.NewRecord(c.UID, spec)
 	if old, ok := m.kept[key]; ok {
-		r.ID, r.UID, r.Refs = old.ID, old.UID, old.Refs
+		r.ID, r.UID, r.Refs, r.Work = old.ID, old.UID, old.Refs, old.Work
 	} else if os.Geteuid() == 0 {
 		r.UID = store.NewUID(m.usesUID)
 	}

@@ -42,6 +42,8 @@ type Seat struct {
 	sizeAtTake      image.Point
 	// saving orders the writes of the record.
 	saving sync.Mutex
+	// offering orders the changes to its proposals in the inbox.
+	offering sync.Mutex
 
 	// life ends when the seat closes, and with it every call.
 	life  context.Context
@@ -103,7 +105,7 @@ func (s *Seat) Info() protocols.Seat {
 	return protocols.Seat{
 		ID: r.ID, Name: r.Spec.Name, Size: r.Spec.Size, Mounts: r.Spec.Mounts, Created: r.Created,
 		Running: s.desktop.Running(), Windows: len(s.desktop.Screen.Scene().Windows),
-		Allow: r.Spec.Allow, Forward: r.Spec.Forward,
+		Allow: r.Spec.Allow, Forward: r.Spec.Forward, Work: r.Work,
 		Held: r.Hold, Activity: s.desktop.Activity(),
 		Paused: isPause(r.Hold), Caps: inForce, Unenforced: unenforced,
 	}

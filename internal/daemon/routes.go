@@ -56,6 +56,15 @@ var routes = []route{
 	{"POST /v1/seats/{seat}/history/discard", approve, nil, checkout("discard")},
 	{"POST /v1/seats/{seat}/fork", approve, nil, (*server).forkSeat},
 
+	{"PUT /v1/seats/{seat}/work", approve, []string{"copied"}, (*server).setWork},
+	{"POST /v1/seats/{seat}/work/sync", approve, []string{"prefer"}, (*server).syncWork},
+	{"POST /v1/seats/{seat}/work/checks", approve, nil, (*server).recordCheck},
+	{"GET /v1/seats/{seat}/proposal", watch, []string{"at", "names"}, (*server).showProposal},
+	{"GET /v1/seats/{seat}/proposal/files", watch, []string{"at", "before"}, (*server).proposedFiles},
+	{"POST /v1/seats/{seat}/proposal/events", approve, nil, (*server).recordApply},
+	{"POST /v1/seats/{seat}/proposal/offer", drive, nil, (*server).offerProposal},
+	{"POST /v1/proposals/offer", drive, nil, (*server).offerProposals},
+
 	{"GET /v1/seats/{seat}/memory", watch, []string{"query", "after", "limit"}, (*server).readNotes},
 	{"POST /v1/seats/{seat}/memory", approve, nil, (*server).addNotes},
 	{"POST /v1/seats/{seat}/memory/remove", approve, nil, (*server).removeNotes},

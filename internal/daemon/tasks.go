@@ -13,6 +13,7 @@ import (
 // carriers carry out approved items, by what those ask for. The context ends
 // when the daemon stops, which then waits for them.
 var carriers = map[string]func(*server, context.Context, inbox.Item) protocols.Result{
+	"apply":     (*server).apply,
 	"message":   (*server).sendMessage,
 	"candidate": (*server).tryCandidate,
 }

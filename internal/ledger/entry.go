@@ -20,6 +20,7 @@ const (
 	KindSeat    = "seat"    // a seat was made or removed
 	KindFiles   = "files"   // files went into or out of a seat
 	KindHistory = "history" // a person changed the files through their history
+	KindFolder  = "folder"  // whether the folder that a seat is a copy of was untouched during a run
 	KindInbox   = "inbox"   // a person decided a request
 	KindMemory  = "memory"  // a person added or removed notes
 	KindNet     = "net"     // a seat connected to a host, or could not

@@ -38,6 +38,8 @@ type Record struct {
 	UID int `json:"uid,omitempty"`
 	// Refs is above every ref that the seat has given out.
 	Refs int `json:"refs,omitempty"`
+	// Work is set if its workspace is a copy of a folder.
+	Work *protocols.Work `json:"work,omitempty"`
 	// Hold is set while a person has the seat.
 	Hold *protocols.Hold `json:"hold,omitempty"`
 	// Removed marks a seat whose files wait for the owner's next seat of that name.
