@@ -115,18 +115,37 @@ func strikeText(striker *secrets.Striker, text string) string {
 	return striker.Strike(text)
 }
 
-// strikePhrases makes one word of each phrase that has a secret, and strikes that.
-func strikePhrases(striker *secrets.Striker, phrases []ocr.Phrase) {
-	for i, phrase := range phrases {
-		var words []string
-		var box image.Rectangle
-		for _, word := range phrase {
-			words, box = append(words, word.Text), box.Union(word.Box)
-		}
-		if text := strings.Join(words, " "); striker.Strike(text) != text {
-			phrases[i] = ocr.Phrase{{Text: striker.Strike(text), Box: box}}
-		}
+// struckPhrases makes one word of each phrase that has a secret, and strikes that. A wide
+// space or the end of a line may have parted a secret, and those phrases become one.
+func struckPhrases(striker *secrets.Striker, phrases []ocr.Phrase) (struck []ocr.Phrase) {
+	if striker == nil {
+		return phrases
 	}
+	all, at := asWord(slices.Concat(phrases...)).Text, 0
+	if striker.Strike(all) == all {
+		return phrases
+	}
+	var joined ocr.Phrase
+	for _, phrase := range phrases {
+		joined, at = append(joined, phrase...), at+len(asWord(phrase).Text)+1
+		if from, to := striker.Around(all, at); from < to {
+			continue
+		}
+		if word := asWord(joined); striker.Strike(word.Text) != word.Text {
+			joined = ocr.Phrase{{Text: striker.Strike(word.Text), Box: word.Box}}
+		}
+		struck, joined = append(struck, joined), nil
+	}
+	return struck
+}
+
+func asWord(phrase ocr.Phrase) (whole ocr.Word) {
+	words := make([]string, len(phrase))
+	for i, word := range phrase {
+		words[i], whole.Box = word.Text, whole.Box.Union(word.Box)
+	}
+	whole.Text = strings.Join(words, " ")
+	return whole
 }
 
 // Screenshots copies parts of the screen, with all that is known to show a secret in black.

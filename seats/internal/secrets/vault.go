@@ -1,6 +1,6 @@
 // Package secrets keeps a seat's passwords and TOTP keys, and strikes them from text.
 //
-// A Vault is one seat's file. A value leaves it only through Draw, to be typed. Its
+// A Vault is one seat's file, from which a value is drawn only to be typed. Its
 // Striker knows every value that the seat may hold, and puts a mark in its place.
 package secrets
 
