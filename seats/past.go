@@ -55,7 +55,11 @@ func (s *Seat) Past(ctx context.Context, run string, budget int) (string, error)
 		return "", err
 	}
 	defer done()
-	return s.pastText(ctx, run, budget)
+	if err := s.vault.Err(); err != nil {
+		return "", err
+	}
+	text, err := s.pastText(ctx, run, budget)
+	return s.vault.Striker().Strike(text), err // it reaches a model, and not through the gate
 }
 
 func (s *Seat) pastText(ctx context.Context, run string, budget int) (string, error) {

@@ -78,8 +78,7 @@ func (d *Desktop) phrasesIn(ctx context.Context, v *outline.View, e *outline.Ele
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, errNoTesseract
 	}
-	strikePhrases(d.Secrets.Striker(), phrases)
-	return phrases, err
+	return struckPhrases(d.Secrets.Striker(), phrases), err
 }
 
 func sameLayout(a, b compositor.Scene) bool {

@@ -107,6 +107,9 @@ func (s Store) Replays(id string) string { return filepath.Join(string(s), id, "
 // History returns the file for the history of the seat's workspace.
 func (s Store) History(id string) string { return filepath.Join(string(s), id, "history.db") }
 
+// Secrets returns the file for the seat's secrets.
+func (s Store) Secrets(id string) string { return filepath.Join(string(s), id, "secrets.json") }
+
 // Create makes the folders of a new seat, and saves its record.
 func (s Store) Create(r Record) error {
 	if err := os.MkdirAll(s.Home(r.ID), 0o700); err != nil {
@@ -132,17 +135,7 @@ func (s Store) Save(r Record) error {
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(string(s), r.ID, recordName)
-	if err := os.WriteFile(path+".new", append(data, '\n'), 0o600); err != nil {
-		return err
-	}
-	if err := syncPath(path + ".new"); err != nil {
-		return err
-	}
-	if err := os.Rename(path+".new", path); err != nil {
-		return err
-	}
-	return syncPath(filepath.Dir(path))
+	return WriteFile(filepath.Join(string(s), r.ID, recordName), append(data, '\n'))
 }
 
 func syncPath(path string) error {
