@@ -1,6 +1,7 @@
 package seats
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -54,9 +55,19 @@ func TestConnectionsDoNotHideTheCallThatTheDaemonDiedIn(t *testing.T) {
 	for range 200 {
 		book.Note(entry(s.id, Caller{}, ledger.KindNet, nil))
 	}
-	s.loadedAt = seq
-	if intent, ok := s.unfinishedCall(); !ok || intent.Seq != seq {
-		t.Errorf("found entry %d, not %d", intent.Seq, seq)
+	book.Note(entry(s.id, Caller{}, ledger.KindResult, body{Tool: "see"}))
+	check(t, book.Append(t.Context(), entry(s.id, Caller{}, ledger.KindNet, nil)))
+	for _, name := range []string{"the call's", "a person's"} {
+		check(t, os.WriteFile(filepath.Join(s.history.Dir, name), nil, 0o600))
+		s.markUnfinished()
+	}
+	marks, err := book.Tail(t.Context(), ledger.Filter{Kind: ledger.KindUnfinished})
+	check(t, err)
+	if want := fmt.Sprintf(`{"tool":"sh","seat":"","intent":%d,"commit":1}`, seq); len(marks) != 1 || string(marks[0].Body) != want {
+		t.Errorf("the marks are %v, not one with %s", marks, want)
+	}
+	if log, err := s.Commits(t.Context(), 2); err != nil || log[0].Kind != "between" || log[1].Entry != seq {
+		t.Errorf("the log is %+v (%v)", log, err)
 	}
 }
 

@@ -101,7 +101,7 @@ func (k *call[R]) through(ctx context.Context, s *Seat, c Caller) (reply R, err 
 func (k *call[R]) recorded(ctx context.Context, s *Seat, c Caller) (reply R, err error) {
 	intent, err := k.write(ctx, s, entry(s.id, c, ledger.KindIntent, body{Tool: k.tool, Seat: s.name, Args: k.args}))
 	if err != nil {
-		return reply, err
+		return reply, ledgerDown(err)
 	}
 	var files keeping
 	if k.access == drives {
@@ -133,8 +133,12 @@ func (k *call[R]) recorded(ctx context.Context, s *Seat, c Caller) (reply R, err
 	if _, lost := k.write(ctx, s, stored); lost != nil {
 		s.manager.options.Log.Error("store a call's result", "seat", s.name, "error", lost)
 		s.manager.options.Ledger.Note(stored) // it is written if the ledger comes back
+		cure := "mend the ledger (`usher doctor`)"
+		if errors.Is(lost, ledger.ErrFull) {
+			cure = lost.Error()
+		}
 		return reply, protocols.Errorf(protocols.LedgerUnavailable,
-			"the call was carried out, but the ledger could not store its result; mend the ledger (`usher doctor`), and see what happened before you repeat it")
+			"the call was carried out, but the ledger could not store its result, so see what happened before you repeat it; %s", cure)
 	}
 	return reply, err
 }
@@ -158,7 +162,7 @@ func (k *call[R]) write(ctx context.Context, s *Seat, e ledger.Entry) (seq int64
 		s.manager.options.Ledger.Note(e)
 		return 0, nil
 	}
-	return s.manager.recordSeq(ctx, e)
+	return s.manager.options.Ledger.AppendSeq(context.WithoutCancel(ctx), e)
 }
 
 // record returns once an entry is on disk, even if the caller has gone.
@@ -185,6 +189,9 @@ func (m *Manager) recordWhenAble(ctx context.Context, e ledger.Entry) {
 func ledgerDown(err error) error {
 	if api, ok := errors.AsType[*protocols.Error](err); ok {
 		return api
+	}
+	if errors.Is(err, ledger.ErrFull) { // which names the cure
+		return protocols.Errorf(protocols.LedgerUnavailable, "nothing was done, as %v", err)
 	}
 	return protocols.Errorf(protocols.LedgerUnavailable, "nothing was done, as the ledger cannot record it (%v); `usher doctor` says how to mend it", err)
 }

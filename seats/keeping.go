@@ -1,12 +1,9 @@
 package seats
 
 import (
-	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
-	"usher/internal/ledger"
 	"usher/protocols"
 )
 
@@ -22,34 +19,10 @@ type keeping struct {
 }
 
 // catchUp commits what has changed since the last call. It needs the seat's turn.
-func (k *keeping) catchUp(s *Seat) {
-	cause := protocols.Commit{Kind: protocols.CommitBetween}
-	if intent, ok := s.unfinishedCall(); ok {
-		cause = callCommit(intent.Seq, Caller{Run: intent.Run, Call: intent.Call})
-	}
-	k.record(s, cause)
-}
+func (k *keeping) catchUp(s *Seat) { k.record(s, protocols.Commit{Kind: protocols.CommitBetween}) }
 
 func callCommit(intent int64, c Caller) protocols.Commit {
 	return protocols.Commit{Kind: protocols.CommitCall, Entry: intent, Run: c.Run, Call: c.Call}
-}
-
-// unfinishedCall returns, once, the intent of an act or sh that the last daemon died
-// in. What it changed is a call's work, which an undo must find.
-func (s *Seat) unfinishedCall() (intent ledger.Entry, ok bool) {
-	const lookBack = 100
-	loadedAt := s.loadedAt
-	if s.loadedAt = 0; loadedAt == 0 {
-		return intent, false
-	}
-	entries, _ := s.manager.options.Ledger.Tail(s.life, ledger.Filter{Seat: s.id, Without: ledger.KindNet, Last: lookBack}) // the changes are committed either way
-	for _, e := range slices.Backward(entries) {
-		var call struct{ Tool string }
-		if e.Seq <= loadedAt && json.Unmarshal(e.Body, &call) == nil && (call.Tool == "act" || call.Tool == "sh") {
-			return e, e.Kind == ledger.KindIntent
-		}
-	}
-	return intent, false
 }
 
 // record needs the seat's turn. It returns the commit's number, or 0 if there is none.

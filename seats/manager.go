@@ -104,9 +104,13 @@ func Open(o Options) (*Manager, error) {
 			m.kept[key] = r
 		} else {
 			m.seats[key] = newSeat(m, r)
-			m.seats[key].loadedAt = o.Ledger.Head()
 		}
 	}
+	var recovering sync.WaitGroup
+	for _, s := range m.seats {
+		recovering.Go(s.markUnfinished)
+	}
+	recovering.Wait()
 	return m, nil
 }
 
@@ -238,8 +242,11 @@ func (m *Manager) Remove(ctx context.Context, c Caller, name string, purge bool)
 	} else if !kept || !purge {
 		return err
 	}
-	if err := m.record(ctx, entry(r.ID, c, ledger.KindSeat, map[string]any{"event": "rm", "seat": name, "purge": purge})); err != nil {
-		return err
+	removal := entry(r.ID, c, ledger.KindSeat, map[string]any{"event": "rm", "seat": name, "purge": purge})
+	err = m.options.Ledger.Append(context.WithoutCancel(ctx), removal)
+	full := purge && errors.Is(err, ledger.ErrFull)
+	if err != nil && !full {
+		return ledgerDown(err)
 	}
 	if s != nil {
 		m.mu.Lock()
@@ -250,12 +257,18 @@ func (m *Manager) Remove(ctx context.Context, c Caller, name string, purge bool)
 			m.options.Log.Error("withdraw a removed seat's wake-ups", "seat", name, "error", err)
 		}
 		s.close()
-		if err := m.options.Inbox.Withdraw(s.id); err != nil {
-			m.options.Log.Error("withdraw a removed seat's requests", "seat", name, "error", err)
-		}
 		r = s.currentRecord()
 		r.Removed, r.Hold = true, nil
 		m.kept[key] = r
+	}
+	if full { // the files go first, to make room for all that is yet to be written
+		err = m.store.Empty(r)
+		if m.recordWhenAble(ctx, removal); err != nil {
+			return err
+		}
+	}
+	if err := m.options.Inbox.Withdraw(r.ID); err != nil {
+		m.options.Log.Error("withdraw a removed seat's requests", "seat", name, "error", err)
 	}
 	if !purge {
 		return m.store.Save(r)

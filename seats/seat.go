@@ -51,9 +51,6 @@ type Seat struct {
 	calls sync.WaitGroup
 	// turn is held by the one call that may change the seat.
 	turn chan struct{}
-	// loadedAt is the ledger's head when the seat was read from disk, until its files
-	// are first committed. The turn guards it.
-	loadedAt int64
 
 	mu     sync.Mutex
 	record store.Record

@@ -69,6 +69,7 @@ type callBody struct {
 	Seat, Tool string
 	Args       json.RawMessage
 	MS         float64
+	Intent     int64
 	Error      *protocols.Error
 	Reply      struct {
 		Outcome, Status string
@@ -95,6 +96,8 @@ func summarize(entry protocols.LedgerEntry) (seat, what string) {
 	}
 	if what = oneLine(describeCall(body.Tool, body.Args), 60); entry.Kind == "result" {
 		what += " → " + body.outcome()
+	} else if entry.Kind == "unfinished" {
+		what = fmt.Sprintf("the daemon died in the %s of entry %d", body.Tool, body.Intent)
 	}
 	return body.Seat, what
 }

@@ -97,7 +97,7 @@ func Serve(ctx context.Context, o Options) error {
 
 	s := &server{uid: os.Geteuid(), guests: o.Guests, folder: o.Folder, supervised: o.Supervised, log: log}
 	s.about = protocols.Daemon{PID: os.Getpid(), Home: string(o.Folder), Version: o.Version, Started: time.Now().UTC()}
-	if err = s.run(ctx, o, claim); err != nil {
+	if err = ledger.IfFull(o.Folder.Ledger(), s.run(ctx, o, claim), false); err != nil {
 		log.Error("failed", "error", err)
 	}
 	return err

@@ -34,6 +34,8 @@ const (
 	KindEnd     = "end"     // how a run ended
 	KindWake    = "wake"    // a person set or removed a wake-up, or one fired or failed
 	KindLost    = "lost"    // the ledger's own count of notes that it had to drop
+
+	KindUnfinished = "unfinished" // the daemon died in a call
 )
 
 const (

@@ -20,6 +20,7 @@ type store struct {
 	writer   *sql.DB              // nil after a failed reopening
 	files    files                // as the writer last left them
 	readOnly bool                 // since the last opening: SQLite silently falls back to that, and stays so
+	reserved bool                 // the reserve was seen to, and no write has failed since
 
 	mu      sync.RWMutex // held by queries, and by the writer while it reopens
 	readers *sql.DB
@@ -78,8 +79,8 @@ func (s *store) append(records []*record) error {
 	if err == nil {
 		err = s.commit(records)
 	}
-	if err != nil {
-		return fmt.Errorf("the ledger %q cannot be written: %w", s.path, err)
+	if s.reserved = err == nil && (s.reserved || keepReserve(s.path)); err != nil {
+		return IfFull(s.path, fmt.Errorf("the ledger %q cannot be written: %w", s.path, err), true)
 	}
 	return nil
 }

@@ -37,6 +37,9 @@ func (e *examination) stateFolder(context.Context) (_ string, err error) {
 	if err == nil {
 		err = os.WriteFile(filepath.Join(e.scratch, "file"), make([]byte, 64<<10), 0o600)
 	}
+	if err = ledger.IfFull(e.folder.Ledger(), err, true); errors.Is(err, ledger.ErrFull) {
+		return string(e.folder), curedBy("du -sh "+quote(string(e.folder))+"/seats/*/*  # shows what the seats take", err)
+	}
 	return string(e.folder), curedBy(otherHome, err)
 }
 

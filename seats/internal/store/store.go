@@ -155,6 +155,14 @@ func (s Store) Purge(id string) error {
 	return s.remove(id + doomed)
 }
 
+// Empty is Purge, and leaves the record with empty folders.
+func (s Store) Empty(r Record) error {
+	if err := s.Purge(r.ID); err != nil {
+		return err
+	}
+	return s.Create(r)
+}
+
 // remove takes the history's snapshots and the workspace first, as on Btrfs each can go in one step.
 func (s Store) remove(name string) error {
 	dir := filepath.Join(string(s), name)

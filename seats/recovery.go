@@ -1,0 +1,35 @@
+package seats
+
+import (
+	"encoding/json"
+
+	"usher/internal/ledger"
+)
+
+// markUnfinished ends the act or sh that the last daemon died in, if any. What it changed becomes its commit,
+// which an undo must find, and the ledger says that no result will come. No call may be running.
+func (s *Seat) markUnfinished() {
+	intent, ok, err := s.manager.options.Ledger.Unfinished(s.life, s.id)
+	if err != nil {
+		s.manager.options.Log.Error("look for an unfinished call", "seat", s.name, "error", err)
+	}
+	if !ok {
+		return
+	}
+	var mark struct {
+		Tool   string `json:"tool"`
+		Seat   string `json:"seat"`
+		Intent int64  `json:"intent"`
+		Commit int64  `json:"commit,omitempty"`
+	}
+	_ = json.Unmarshal(intent.Body, &mark) // the mark stands without the names
+	c := Caller{Run: intent.Run, Call: intent.Call}
+	mark.Intent = intent.Seq
+	new(keeping).record(s, callCommit(intent.Seq, c))
+	if last, _ := s.history.Log(1); len(last) == 1 && last[0].Entry == intent.Seq { // perhaps made before the crash
+		mark.Commit = last[0].ID
+	}
+	e := entry(s.id, c, ledger.KindUnfinished, mark)
+	e.Actor = intent.Actor
+	s.manager.recordWhenAble(s.life, e)
+}
