@@ -14,7 +14,7 @@ GO := scripts/with-go go
 slow = $(GO) test -tags slow -count=1 -timeout=60m ./tests -run "^($$(sed -n 's/^func \(Test\w*\).*/\1/p' $(1) | paste -sd '|'))$$"
 
 .NOTPARALLEL:
-.PHONY: help build demo test test-apps test-harness test-native test-systemd test-llama test-ollama test-vendors conformance lint bench tokens generate install clean
+.PHONY: help build demo test test-apps test-harness test-native test-systemd test-llama test-ollama test-vendors fuzz conformance lint bench tokens generate install clean
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile
@@ -60,6 +60,10 @@ test-vendors: ## run the real Claude Code, Codex and MCP client from npm against
 	@scripts/install-packages run demo test vendors
 	$(GO) mod download
 	scripts/with-vendors $(call slow,tests/vendor_*_test.go)
+
+fuzz: ## fuzz each parser for TIME, by default 30s; ONLY=PATTERN picks folders or targets
+	@scripts/install-packages run demo test
+	@scripts/with-go scripts/fuzz $(or $(TIME),30s) '$(ONLY)'
 
 conformance: ## run the Wayland conformance suite, wlcs; ONLY=PATTERN picks some of it
 	@scripts/install-packages conformance
