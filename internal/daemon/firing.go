@@ -63,6 +63,9 @@ func (s *server) checkWake(ctx context.Context, w wake.Record) (warnings []strin
 }
 
 func (s *server) runAsOwner(ctx context.Context, owner int, args ...string) (end outcome, err error) {
+	if err := s.admit(owner, drive); err != nil { // the administrator no longer names them
+		return end, err
+	}
 	command, err := errand.Command(ctx, owner, s.about.SharedSocket, append(args, "--json")...)
 	if err != nil {
 		return end, err

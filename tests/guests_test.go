@@ -1,0 +1,109 @@
+package tests_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"usher/protocols"
+)
+
+// guest returns the command line of a user with no account, pointed at a shared socket.
+func guest(t *testing.T, public string, uid int) *daemon {
+	dir := filepath.Join(public, fmt.Sprint(uid))
+	check(t, os.Mkdir(dir, 0o700))
+	check(t, os.Chown(dir, uid, uid))
+	return &daemon{
+		t: t, dir: dir,
+		env: []string{noFirewall, "PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GORACE=atexit_sleep_ms=0", "USHER_SOCKET=" + public + "/run/usher.sock"},
+		// The binary's own folder is closed to the user.
+		under: []string{"sh", "-c", fmt.Sprintf(`exec setpriv --reuid=%d --regid=%[1]d --clear-groups %s/usher "$@"`, uid, public)},
+	}
+}
+
+func (d *daemon) fails(words string, args ...string) {
+	d.t.Helper()
+	stdout, stderr, err := d.try(args...)
+	if err == nil {
+		d.t.Fatalf("usher %q gives %s", args, stdout)
+	}
+	contains(d.t, stderr, words)
+}
+
+func TestUsersShareARootDaemonAndNothingElse(t *testing.T) {
+	t.Parallel()
+	inOwnNetwork(t, func(t *testing.T) {
+		public := must(os.MkdirTemp("/tmp", "usher-test-"))
+		t.Cleanup(func() { _ = os.RemoveAll(public) })
+		check(t, os.Chmod(public, 0o755))
+		root := newDaemon(t)
+		configure := func(users string) {
+			root.usher("stop")
+			config := filepath.Join(root.dir, ".config/usher/config.toml")
+			check(t, os.MkdirAll(filepath.Dir(config), 0o700))
+			check(t, os.WriteFile(config, fmt.Appendf(nil, "[share]\nusers = [%s]\nsocket = '%s/run/usher.sock'\n", users, public), 0o600))
+		}
+		if os.Geteuid() != 0 {
+			configure("61001")
+			root.fails("only a root daemon", "status")
+			return
+		}
+		check(t, os.WriteFile(public+"/usher", must(os.ReadFile(must(binary()))), 0o755))
+		ana, ben, stranger := guest(t, public, 61001), guest(t, public, 61002), guest(t, public, 61003)
+		configure(`"no-such-user"`)
+		root.fails(`has no user "no-such-user"`, "status")
+		configure("1879048192")
+		root.fails("those of seats", "status")
+		ana.fails("no daemon answers at USHER_SOCKET", "seat", "ls")
+		configure(`61001, "61002", "root", "nobody"`)
+		root.start()
+
+		stranger.fails("user 61003 has no right", "seat", "ls")
+		for name, user := range map[string]*daemon{"ana": ana, "ben": ben, "root": root} {
+			user.usher("seat", "new", "a", "--allow", "*.example.com")
+			user.usher("sh", "a", "echo "+name+"s > whose")
+		}
+		ana.usher("cp", "a:whose", "copy")
+		equal(t, string(must(os.ReadFile(ana.dir+"/copy"))), "anas\n")
+		equal(t, ben.usher("sh", "a", "cat whose"), "bens\n")
+		entries := ana.usher("ledger", "export")
+		contains(t, entries, "anas")
+		lacks(t, entries+ana.usher("ledger", "summary"), "bens", "roots", "61002")
+		ana.usher("ledger", "verify")
+		ana.fails("only the daemon's own user", "stop")
+
+		serveAt(t, "203.0.113.10:80", saying("public"))
+		inside := serveAt(t, "10.9.8.7:80", saying("private"))
+		equal(t, ana.usher("sh", "a", "curl -s www.example.com"), "public")
+		contains(t, ana.usher("sh", "a", "curl -s inside.example.com"), "private address")
+		ana.fails("only the seats of the daemon's own user", "ask", "a", "host", "10.9.8.7")
+		equal(t, inside.connections.Load(), 0)
+		contains(t, ana.usher("ledger", "export"), "203.0.113.10")
+		lacks(t, ben.usher("ledger", "export")+root.usher("ledger", "export"), "203.0.113.10")
+
+		// Each console acts as its user.
+		var watch protocols.Watch
+		check(t, json.Unmarshal([]byte(ben.usher("watch", "--json")), &watch))
+		address, token, _ := strings.Cut(watch.URL, "#token=")
+		request := must(http.NewRequest(http.MethodPost, address+"api/seats/a/take", strings.NewReader("{}")))
+		request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
+		response := must(http.DefaultClient.Do(request))
+		defer response.Body.Close()
+		lacks(t, string(must(io.ReadAll(response.Body))), "error")
+		contains(t, ben.usher("seat", "ls", "--json"), `"by":"uid:61002"`)
+		lacks(t, ana.usher("seat", "ls")+root.usher("seat", "ls")+ana.usher("watch"), "held", token)
+
+		// A user who is no longer named is shut out, and keeps their files for a return.
+		configure("61002")
+		root.start()
+		ana.fails("has no right", "sh", "a", "true")
+		configure("61001")
+		root.start()
+		equal(t, ana.usher("sh", "a", "cat whose"), "anas\n")
+	})
+}
