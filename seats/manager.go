@@ -184,13 +184,7 @@ func (m *Manager) Create(ctx context.Context, c Caller, spec protocols.SeatReque
 	}
 	m.changing.Lock()
 	defer m.changing.Unlock()
-	if m.seats == nil {
-		return protocols.Seat{}, errStopping
-	}
-	if _, err := m.Get(c, spec.Name); err == nil {
-		return protocols.Seat{}, protocols.Errorf(protocols.BadRequest, "there is a seat %q already; use it, choose another name, or remove it with `usher seat rm %s`", spec.Name, spec.Name)
-	}
-	if err := m.checkRoom(); err != nil {
+	if err := m.checkVacant(c, spec.Name); err != nil {
 		return protocols.Seat{}, err
 	}
 	key := seatKey{c.UID, spec.Name}
@@ -219,6 +213,17 @@ func (m *Manager) Create(ctx context.Context, c Caller, spec protocols.SeatReque
 	m.mu.Unlock()
 	m.changed.Ring()
 	return s.Info(), nil
+}
+
+// checkVacant says why no seat of that name can be made now. It needs m.changing.
+func (m *Manager) checkVacant(c Caller, name string) error {
+	if m.seats == nil {
+		return errStopping
+	}
+	if _, err := m.Get(c, name); err == nil {
+		return protocols.Errorf(protocols.BadRequest, "there is a seat %q already; use it, choose another name, or remove it with `usher seat rm %s`", name, name)
+	}
+	return m.checkRoom()
 }
 
 func (m *Manager) usesUID(uid int) bool {

@@ -95,10 +95,7 @@ func newSeat(m *Manager, r store.Record) *Seat {
 // Info describes the seat.
 func (s *Seat) Info() protocols.Seat {
 	r := s.currentRecord()
-	inForce, unenforced := s.manager.machine.InForce(r.Spec.Caps)
-	if s.manager.options.Firewall.Unenforced() {
-		unenforced = append(unenforced, "firewall")
-	}
+	inForce, unenforced := s.manager.inForce(r.Spec)
 	return protocols.Seat{
 		ID: r.ID, Name: r.Spec.Name, Size: r.Spec.Size, Mounts: r.Spec.Mounts, Created: r.Created,
 		Running: s.desktop.Running(), Windows: len(s.desktop.Screen.Scene().Windows),

@@ -20,7 +20,11 @@ const (
 )
 
 // modelFlags choose a model.
-type modelFlags struct{ spec, baseURL, tools, effort string }
+type modelFlags struct {
+	spec, baseURL, tools, effort string
+	// server is that of the model that was chosen.
+	server string
+}
 
 func (f *modelFlags) add(command *cobra.Command, usage string) {
 	flags := command.Flags()
@@ -60,16 +64,13 @@ func (a *app) newLoop(m *modelFlags, b *budgetFlags, started func(protocols.Run)
 	if m.baseURL != "" && strings.HasPrefix(cmp.Or(config.Models[spec].Model, spec), "local:") {
 		return nil, usagef("--base-url does not apply to local:SOCKET; leave one out")
 	}
+	limits := b.inForce(config)
 	loop, err := agentloop.New(agentloop.Options{
 		Model: spec, BaseURL: m.baseURL, Tools: m.tools, Effort: m.effort,
 		Config: config, Getenv: os.Getenv,
-		MaxTurns:  int(cmp.Or(b.turns, config.MaxTurns, defaultMaxTurns)),
-		MaxCalls:  int(cmp.Or(b.calls, config.MaxCalls)),
-		MaxTime:   time.Duration(cmp.Or(b.time, config.MaxTime, defaultMaxTime)),
-		MaxTokens: int(cmp.Or(b.tokens, config.MaxTokens)),
-		MaxCost:   float64(cmp.Or(b.cost, config.MaxCost)),
-		Progress:  func(line string) { a.note("%s", line) },
-		Started:   started,
+		MaxTurns: limits.Turns, MaxCalls: limits.Calls, MaxTime: limits.time, MaxTokens: limits.Tokens, MaxCost: limits.Cost,
+		Progress: func(line string) { a.note("%s", line) },
+		Started:  started,
 	})
 	if err != nil {
 		return nil, exitWith(statusUsage, err)
@@ -81,6 +82,6 @@ func (a *app) newLoop(m *modelFlags, b *budgetFlags, started func(protocols.Run)
 		}
 		a.note("Picked %s, since %s. --model names another.", spec, cmp.Or(why, "the configuration names it"))
 	}
-	m.spec = spec
+	m.spec, m.server = spec, loop.Server()
 	return loop, nil
 }

@@ -23,6 +23,7 @@ type runFlags struct {
 	model   modelFlags
 	budgets budgetFlags
 	resume  string
+	dryRun  bool
 	// wake is set in the process that the daemon starts for a wake-up.
 	wake string
 	// detach asks for a process of its own, and detached is set in that process.
@@ -77,6 +78,8 @@ progress, and 130 after Ctrl-C. With --detach the run outlives its terminal: see
 	_ = f.all.MarkHidden(home.DetachFlag)
 	f.all.StringVar(&f.wake, "wake", "", "")
 	_ = f.all.MarkHidden("wake")
+	f.all.BoolVar(&f.dryRun, "dry-run", false, "check the flags, the model and the seat, print the plan, and run nothing")
+	command.MarkFlagsMutuallyExclusive("dry-run", "wake")
 	f.model.add(command, "the model's `SPEC`, as listed above (default $USHER_MODEL)")
 	f.budgets.add(command)
 	f.seat.add(command)
@@ -113,6 +116,9 @@ func (a *app) startRun(ctx context.Context, f *runFlags, argument string, run fu
 		return err
 	}
 	defer daemon.Close()
+	if f.dryRun {
+		return a.planRun(ctx, daemon, f)
+	}
 	seat, err := a.useSeat(ctx, daemon, &f.seat)
 	if err != nil {
 		return err

@@ -45,15 +45,15 @@ func findSeat(ctx context.Context, c *client.Client, f *seatFlags) (protocols.Se
 	return seat, err
 }
 
-// makeSeat makes a seat and copies --work into it, or else leaves nothing behind.
-func (a *app) makeSeat(ctx context.Context, c *client.Client, f *seatFlags) (protocols.Seat, error) {
+// seatRequest returns what the flags ask for, over the configuration.
+func (a *app) seatRequest(f *seatFlags) (protocols.SeatRequest, error) {
 	request, err := f.request()
 	if err != nil {
-		return protocols.Seat{}, err
+		return request, err
 	}
 	config, err := a.config()
 	if err != nil {
-		return protocols.Seat{}, err
+		return request, err
 	}
 	if request.Size == [2]int{} {
 		request.Size = config.Size
@@ -65,6 +65,15 @@ func (a *app) makeSeat(ctx context.Context, c *client.Client, f *seatFlags) (pro
 	request.Firewall = config.Firewall == home.On
 	if request.Name == "" {
 		request.Name = "seat-" + strings.ToLower(rand.Text()[:5])
+	}
+	return request, nil
+}
+
+// makeSeat makes a seat and copies --work into it, or else leaves nothing behind.
+func (a *app) makeSeat(ctx context.Context, c *client.Client, f *seatFlags) (protocols.Seat, error) {
+	request, err := a.seatRequest(f)
+	if err != nil {
+		return protocols.Seat{}, err
 	}
 	// Ctrl-C waits for the reply, or we could not know whether there is a seat to remove.
 	seat, err := c.NewSeat(context.WithoutCancel(ctx), request)

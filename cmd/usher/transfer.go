@@ -41,6 +41,11 @@ type upload struct {
 var errUploadEnded = errors.New("the upload has ended")
 
 func (a *app) upload(ctx context.Context, seat *client.Seat, u upload) (copied, error) {
+	return a.pack(u, func(stream io.Reader) error { return seat.Upload(ctx, u.dir, stream) })
+}
+
+// pack gives the tar stream of an upload to take.
+func (a *app) pack(u upload, take func(io.Reader) error) (copied, error) {
 	folder, entry, err := locate(u.source)
 	if err != nil {
 		return copied{}, err
@@ -58,7 +63,7 @@ func (a *app) upload(ctx context.Context, seat *client.Seat, u upload) (copied, 
 	reader, writer := io.Pipe()
 	uploaded := make(chan error, 1)
 	go func() {
-		uploaded <- seat.Upload(ctx, u.dir, reader)
+		uploaded <- take(reader)
 		_ = reader.CloseWithError(errUploadEnded)
 	}()
 	var done copied

@@ -17,7 +17,7 @@ func (a *app) copyWork(ctx context.Context, c *client.Client, seat protocols.Sea
 	cleanup := context.WithoutCancel(ctx)
 	empty, err := isEmpty(ctx, c.Seat(seat.Name), "/workspace")
 	if err == nil && !empty {
-		err = fmt.Errorf("an earlier seat %s left its files, which --work would overwrite; go on with them by leaving --work out, or delete them with `usher seat rm --purge %[1]s`", seat.Name)
+		err = errKeptFiles(seat.Name)
 	}
 	if err != nil {
 		return errors.Join(err, c.RemoveSeat(cleanup, seat.Name, false))
@@ -28,6 +28,10 @@ func (a *app) copyWork(ctx context.Context, c *client.Client, seat protocols.Sea
 	}
 	a.note("Copied %s from %s.", copied, f.work)
 	return nil
+}
+
+func errKeptFiles(seat string) error {
+	return fmt.Errorf("an earlier seat %s left its files, which --work would overwrite; go on with them by leaving --work out, or delete them with `usher seat rm --purge %[1]s`", seat)
 }
 
 // discard removes a seat whose workspace holds nothing but a part of a copy.

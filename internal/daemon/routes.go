@@ -26,6 +26,8 @@ var routes = []route{
 	{"POST /v1/seats", drive, nil, (*server).createSeat},
 	{"GET /v1/seats", watch, nil, (*server).listSeats},
 	{"GET /v1/seats/{seat}", watch, nil, (*server).showSeat},
+	{"GET /v1/seats/{seat}/contract", watch, nil, (*server).showContract},
+	{"POST /v1/contract", watch, nil, (*server).planSeat},
 	{"DELETE /v1/seats/{seat}", drive, []string{"purge"}, (*server).removeSeat},
 	{"POST /v1/seats/{seat}/resize", approve, nil, (*server).resizeSeat},
 	{"POST /v1/seats/{seat}/pause", approve, nil, order((*seats.Seat).Pause)},

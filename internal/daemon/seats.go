@@ -21,17 +21,25 @@ func (s *server) seatWith(r *request, body any) (*seats.Seat, error) {
 }
 
 func (s *server) createSeat(r *request) (any, error) {
-	var wanted protocols.SeatRequest
-	if err := r.decode(&wanted); err != nil {
-		return nil, err
-	}
-	if err := s.admitMounts(r.caller.UID, wanted.Mounts); err != nil {
-		return nil, err
-	}
-	if err := s.admitNetwork(r.caller.UID, wanted); err != nil {
+	wanted, err := s.wantedSeat(r)
+	if err != nil {
 		return nil, err
 	}
 	return s.seats.Create(r.Context(), r.caller, wanted)
+}
+
+// wantedSeat reads a request for a seat, if its caller may ask for all that is in it.
+func (s *server) wantedSeat(r *request) (wanted protocols.SeatRequest, err error) {
+	if err := r.decode(&wanted); err != nil {
+		return wanted, err
+	}
+	if err := s.admitMounts(r.caller.UID, wanted.Mounts); err != nil {
+		return wanted, err
+	}
+	if err := s.admitNetwork(r.caller.UID, wanted); err != nil {
+		return wanted, err
+	}
+	return wanted, nil
 }
 
 func (s *server) listSeats(r *request) (any, error) {

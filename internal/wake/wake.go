@@ -24,8 +24,8 @@ import (
 	"usher/protocols"
 )
 
-// maxWakes is for one seat's agents together, and again for its owner.
-const maxWakes = 20
+// MaxWakes is for one seat's agents together, and again for its owner.
+const MaxWakes = 20
 
 // Seat is what a wake-up needs of its seat.
 type Seat interface {
@@ -195,7 +195,7 @@ func (s *Scheduler) insert(r Record, seat Seat, record func(protocols.Wake) erro
 		}
 		count++
 	}
-	if count >= maxWakes {
+	if count >= MaxWakes {
 		return r, protocols.Errorf(protocols.Limit, "this seat has %d such wake-ups already; remove one first", count)
 	}
 	if err := record(r.Wake); err != nil {
