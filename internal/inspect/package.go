@@ -33,9 +33,9 @@ var managers = []manager{
 		[]string{"var/lib/dpkg/info/dpkg.list"}, "no packages found matching",
 	},
 	{
-		"rpm", "rpm",
-		[]string{"--query", `--queryformat=Name: %{NAME}\nVersion: %{EVR}\nArchitecture: %{ARCH}\nDescription: %{SUMMARY}\n\n`},
-		[]string{"usr/lib/sysimage/rpm/*", "var/lib/rpm/*"}, "is not installed",
+		"rpm", "rpm", // a package provides its own name, and a plain query would open a name that ends in .rpm as a file
+		[]string{"--query", "--whatprovides", `--queryformat=Name: %{NAME}\nVersion: %{EVR}\nArchitecture: %{ARCH}\nDescription: %{SUMMARY}\n\n`},
+		[]string{"usr/lib/sysimage/rpm/*", "var/lib/rpm/*"}, "no package provides",
 	},
 	{"pacman", "pacman", []string{"--query", "--info"}, []string{"var/lib/pacman/local/pacman-*"}, "was not found"},
 }
@@ -79,7 +79,7 @@ func Package(ctx context.Context, name string) ([]Fact, error) {
 	}
 	facts, versions := []Fact{{"package", name}, {"manager", m.name}}, 0
 	for paragraph := range strings.SplitSeq(out.stdout, "\n\n") {
-		// rpm also answers to name-version, pacman to what a package provides, and dpkg in any case.
+		// rpm and pacman also answer to what a package provides, and dpkg to a name in any case.
 		p := fields(paragraph, ":")
 		if p["Name"] != name || p["Status"] == "not-installed" || p["Status"] == "config-files" || versions == most {
 			continue

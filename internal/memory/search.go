@@ -61,27 +61,36 @@ func wordsOf(query string) (words []piece) {
 func phrase(terms ...string) string { return `"` + strings.Join(terms, " ") + `"` }
 
 func (h *shelf) withAll(words []piece, query string, wanted int) ([]protocols.Note, error) {
-	var whole, starts []string
-	for _, word := range words {
+	phrases := make([]string, len(words))
+	for i, word := range words {
 		terms := word.terms(h.id)
 		if len(terms) > 1 {
 			terms = terms[1 : len(terms)-1] // the outer pairs imply them
 		}
-		match := phrase(terms...)
-		whole = append(whole, match)
-		if word.class == letter && utf8.RuneCountInString(word.text) >= shortestStart {
-			match += "*"
+		phrases[i] = phrase(terms...)
+	}
+	whole := strings.Join(phrases, " ")
+	notes, err := h.newest(whole, max(wanted, candidates))
+	if notes = asWrittenFirst(notes, query); err != nil || len(notes) >= wanted {
+		return notes, err
+	}
+	// FTS5 reads all that starts with a word before it gives a row, so a common word stays whole.
+	for i, word := range words {
+		if word.class != letter || utf8.RuneCountInString(word.text) < shortestStart {
+			continue
 		}
-		starts = append(starts, match)
+		if rows, err := h.rows(phrases[i]); err != nil {
+			return nil, err
+		} else if len(rows) < candidates {
+			phrases[i] += "*"
+		}
 	}
-	notes, err := h.newest(strings.Join(whole, " "), max(wanted, candidates))
-	if err == nil && len(notes) < wanted && !slices.Equal(whole, starts) {
-		var more []protocols.Note
-		more, err = h.newest(strings.Join(starts, " "), wanted)
-		more = slices.DeleteFunc(more, func(n protocols.Note) bool { return slices.Contains(notes, n) })
-		return append(asWrittenFirst(notes, query), more...), err
+	starts := strings.Join(phrases, " ")
+	if starts == whole {
+		return notes, nil
 	}
-	return asWrittenFirst(notes, query), err
+	more, err := h.newest(starts, wanted)
+	return append(notes, slices.DeleteFunc(more, func(n protocols.Note) bool { return slices.Contains(notes, n) })...), err
 }
 
 func asWrittenFirst(notes []protocols.Note, query string) []protocols.Note {
@@ -103,6 +112,15 @@ func (h *shelf) newest(match string, limit int) ([]protocols.Note, error) {
 	return h.query("SELECT "+noteColumns+" FROM notes WHERE id IN ("+newestRows+") ORDER BY id DESC", match, limit)
 }
 
+// rows returns the candidates that match, as their rows of the index.
+func (h *shelf) rows(match string) (rows []int64, err error) {
+	var list []byte
+	if err = h.tx.QueryRow("SELECT json_group_array(rowid) FROM ("+newestRows+")", match, candidates).Scan(&list); err == nil {
+		err = json.Unmarshal(list, &rows)
+	}
+	return rows, err
+}
+
 func (h *shelf) withSome(words []piece, wanted int) ([]protocols.Note, error) {
 	parts := map[string]bool{}
 	for _, word := range words {
@@ -115,12 +133,8 @@ func (h *shelf) withSome(words []piece, wanted int) ([]protocols.Note, error) {
 	}
 	scores := map[int64]float64{}
 	for _, part := range slices.Sorted(maps.Keys(parts)) {
-		var list []byte
-		var rows []int64
-		if err := h.tx.QueryRow("SELECT json_group_array(rowid) FROM ("+newestRows+")", part, candidates).Scan(&list); err != nil {
-			return nil, err
-		}
-		if err := json.Unmarshal(list, &rows); err != nil {
+		rows, err := h.rows(part)
+		if err != nil {
 			return nil, err
 		}
 		weight := math.Log(float64(min(h.notes, candidates)+1) / float64(len(rows)))

@@ -42,6 +42,7 @@ func (b *bench) memory(ctx context.Context) {
 	search("For a Chinese character in all", "的", always("的"))
 	search("For a word in all and a word in one", "K0", func(i int) string { return fmt.Sprintf("invoice K%06d", i*997) })
 	search("For the start of a word in all", "invoice", always("invo"))
+	search("For the start of 10,000 words", "K00", always("K00"))
 	search("For two words, each in half and never together", "No note has all", always("paid open"))
 	search("For a question that no note answers in full", "K000123", always("Was the invoice K000123 sent to 北京?"))
 	b.time("A new run's context among them", "", func(int) error {
