@@ -69,7 +69,7 @@ func newDaemon(t *testing.T, env ...string) *daemon {
 func newDaemonUnder(t *testing.T, under []string, env ...string) *daemon {
 	t.Helper()
 	d := &daemon{t: t, dir: t.TempDir(), under: under}
-	d.env = slices.Concat([]string{noFirewall}, env, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + d.dir, "USHER_HOME=" + filepath.Join(d.dir, "state"),
+	d.env = slices.Concat([]string{noFirewall, "USHER_BROKER=" + filepath.Join(d.dir, "no-broker.sock")}, env, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + d.dir, "USHER_HOME=" + filepath.Join(d.dir, "state"),
 		"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(d.dir, "race")})
 	d.start()
 	t.Cleanup(func() {

@@ -60,6 +60,7 @@ func userAt(dir, state string) *user {
 		"HOME=" + dir,
 		"USHER_HOME=" + state,
 		"USHER_FIREWALL=off",
+		"USHER_BROKER=" + filepath.Join(dir, "no-broker.sock"),
 		"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(dir, "race"),
 	}}
 }

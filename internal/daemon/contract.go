@@ -94,7 +94,7 @@ func (d *drafting) wordClauses() {
 		{d.Allow, "reach, and send what it can read to: %s", "reach any host, until a person allows one"},
 		{ports, "reach these ports of this machine's localhost: %s", ""},
 		{d.Env, "read the variables that it was given: %s", "read any variable of yours"},
-		{d.Secrets, "have these secrets typed, without being told them: %s", ""},
+		{d.Secrets, "have these secrets typed by name, into programs that can then see them: %s", ""},
 		{d.Units, "read the state and journal of: %s", "read the state or journal of a systemd unit"},
 	} {
 		if len(c.granted) > 0 {
