@@ -98,7 +98,7 @@ func TestASeatsPastKeepsToItsBudget(t *testing.T) {
 
 func TestNotesBelongToASeatsName(t *testing.T) {
 	t.Parallel()
-	d := newDaemon(t)
+	d := newDaemonUnder(t, []string{"prlimit", fmt.Sprint("--fsize=", 16<<20)}) // so that a copy can fail
 	d.seat("a")
 	d.seat("b")
 	equal(t, d.usher("memory", "add", "a", "Café", "at", "nine"), "n1\n")
@@ -126,10 +126,9 @@ func TestNotesBelongToASeatsName(t *testing.T) {
 
 	d.usher("seat", "rm", "a")
 	equal(t, len(d.notes("ls", "a")), 1)
-	tooDeep := must(os.OpenRoot(t.TempDir()))
-	defer tooDeep.Close()
-	check(t, tooDeep.MkdirAll(strings.Repeat(strings.Repeat("d", 250)+"/", 17), 0o700))
-	contains(t, d.failsWith(1, "seat", "new", "a", "--work", tooDeep.Name()), "cannot copy")
+	work := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(work, "large"), make([]byte, 17<<20), 0o600))
+	contains(t, d.failsWith(1, "seat", "new", "a", "--work", work), "cannot copy")
 	contains(t, d.seat("a").see(protocols.SeeRequest{What: "memory", Query: "nine"}).Text, "Café")
 	d.usher("seat", "rm", "--purge", "a")
 	d.seat("a")
