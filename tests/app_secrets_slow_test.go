@@ -97,3 +97,13 @@ func TestATerminalTakesNoSecretAndOCRReadsNone(t *testing.T) {
 	_, err := s.See(t.Context(), protocols.SeeRequest{Find: ":marmal"})
 	hasCode(t, err, protocols.NotFound)
 }
+
+func TestASecretIsNotTypedOnceAPageHasMovedTheFocus(t *testing.T) {
+	s := bankSeat(t)
+	s.sh(`echo '<input aria-label=Note id=note><input aria-label=Shy type=password onfocus="note.focus()">
+		<input aria-label=Late type=password onkeyup="note.focus()">' > shy.html`)
+	s.act(open("chromium", "file:///workspace/shy.html"), waitFor("textbox:Shy"))
+	s.refused(protocols.Denied, typeSecret("textbox:Shy", "bank"))
+	s.refused(protocols.Denied, typeSecret("textbox:Late", "bank")) // at the keys that go to the field's end
+	equal(t, s.node("textbox:Note").Value, "")
+}

@@ -135,6 +135,11 @@ func TestSecretsBelongToOneSeatAndGoWithItsFiles(t *testing.T) {
 	contains(t, listed, `"name":"mail","kind":"password"`)
 	lacks(t, listed, "marmalade", "porridge")
 
+	d.usher("memory", "add", "a", "Ana likes marmalade")
+	model := chattest.StartUnix(t, chattest.Say("Hello."))
+	d.usher("run", "Greet Ana", "--seat", "a", "--model", "local:"+model.Socket)
+	contains(t, model.Requests()[0].Text(), "Ana likes [secret:bank]")
+
 	d.usher("secret", "rm", "a", "mail")
 	equal(t, s.sh("echo porridge"), "[secret:mail]\n")
 	lacks(t, string(must(os.ReadFile(file))), "porridge")
@@ -142,6 +147,7 @@ func TestSecretsBelongToOneSeatAndGoWithItsFiles(t *testing.T) {
 
 	d.usher("seat", "fork", "a", "b")
 	equal(t, d.usher("secret", "ls", "b", "--json"), "[]\n")
+	d.usher("seat", "reset", "a")
 	d.usher("seat", "rm", "a")
 	d.usher("stop")
 	d.start()
