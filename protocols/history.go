@@ -56,6 +56,8 @@ type History struct {
 	Bytes       uint64 `json:"bytes"`
 	Commits     int    `json:"commits"`
 	StoredBytes uint64 `json:"stored_bytes"`
+	// Snapshots counts the Btrfs snapshots that hold content.
+	Snapshots int `json:"snapshots,omitempty"`
 	// Watched is false if the kernel has refused a watch, so that each call walks the workspace.
 	Watched bool `json:"watched"`
 	// LeftOut names the first 100 paths whose content the history lacks.

@@ -64,6 +64,9 @@ func historyStatusTable(h protocols.History) string {
 		{"Workspace", count(int(h.Entries), "path") + ", " + humanize.IBytes(h.Bytes)},
 		{"History", count(h.Commits, "commit") + ", " + humanize.IBytes(h.StoredBytes)},
 	}
+	if h.Snapshots > 0 {
+		rows = append(rows, []string{"Btrfs snapshots", fmt.Sprint(h.Snapshots)})
+	}
 	for _, b := range h.Branches {
 		if about := fmt.Sprintf("%s, at commit %d", b.Name, b.Head); b.Stale {
 			rows = append(rows, []string{"Stale branch", about})

@@ -69,6 +69,11 @@ func (w *Worldline) Status() (protocols.History, error) {
 			}
 			status.Branches = append(status.Branches, protocols.Branch{Name: name, Head: w.state.Branches[name].Head.ID, Stale: stale})
 		}
+		if w.state.Last != 0 { // else there is no file
+			if err := w.store.row("SELECT count(*) FROM snapshots", nil, &status.Snapshots); err != nil {
+				return status, err
+			}
+		}
 		err := w.gaps(&status.LeftOut, "", head.Tree)
 		status.LeftOutCount = max(status.LeftOutCount, len(status.LeftOut))
 		return status, err
