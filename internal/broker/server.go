@@ -103,8 +103,7 @@ func (b *broker) serve(ctx context.Context, uid int, conn net.Conn) (any, error)
 		return b.outcome(uid, r.Key)
 	}
 	if uid != b.Root || r.User != b.Root {
-		b.note(Event{Event: "refuse", Candidate: r.Candidate, For: actor(r.User), Reason: fmt.Sprintf("%.16s takes root", r.Do)})
-		return nil, protocols.Errorf(protocols.Denied, "only root can do that; run the command again with sudo")
+		return nil, b.refuse(uid, r.Trial, protocols.Errorf(protocols.Denied, "only root can %.16s; run the command again with sudo", r.Do))
 	}
 	switch r.Do {
 	case "promote":
