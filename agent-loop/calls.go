@@ -148,9 +148,11 @@ func (r *run) ask(ctx context.Context, call model.Call, id string) (client.Resul
 	if item == "" || request.When != "" { // it would rather sleep than wait
 		return result, err
 	}
-	if request.For != "help" && request.For != "" {
+	switch {
+	case askReply(result).Status != protocols.StatusPending: // it is decided, and being carried out
+	case request.For != "help" && request.For != "":
 		r.progress.waitingForApproval(item)
-	} else {
+	default:
 		r.progress.waiting(item, r.request.Seat)
 	}
 	defer r.clock.stop()()
@@ -172,9 +174,14 @@ func askCall(request protocols.AskRequest) model.Call {
 
 // pending returns the id of the request that an ask left undecided, or "".
 func pending(result client.Result) string {
-	var reply protocols.AskReply
-	if json.Unmarshal(result.JSON, &reply) != nil || reply.Status != protocols.StatusPending && reply.Result.State != protocols.ResultRunning {
+	reply := askReply(result)
+	if reply.Status != protocols.StatusPending && reply.Result.State != protocols.ResultRunning {
 		return ""
 	}
 	return reply.ID
+}
+
+func askReply(result client.Result) (reply protocols.AskReply) {
+	_ = json.Unmarshal(result.JSON, &reply) // a failure has no status
+	return reply
 }
