@@ -18,8 +18,8 @@ const (
 )
 
 const (
-	busRestarted = "The seat's D-Bus bus died, and was restarted. Programs that were open do not reconnect: many quit with it, " +
-		"and the others have no tree until you close them and open them again."
+	busRestarted = "The seat's D-Bus bus died, and was restarted. Programs that were open do not reconnect: browsers and many others quit with it, " +
+		"and the rest have no tree until you close them and open them again."
 	busGone = "The seat's D-Bus bus keeps dying, and is no longer restarted: no window has a tree, and many programs quit with it. " +
 		"`usher seat reset` starts it afresh."
 	helperRestarted = "The accessibility bridge died or hung, and was restarted. Programs are unharmed, and their trees are read afresh."
