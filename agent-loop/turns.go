@@ -64,26 +64,18 @@ func (r *run) converse(ctx context.Context) error {
 	return err
 }
 
-// opening is the task, the seat's past and what was done of the task, with the screen if that tells anything.
+// opening is the task, what was done of it and the seat's past, with the screen if that tells anything.
 func (r *run) opening(ctx context.Context, hasWindows bool) (model.Message, error) {
 	message := model.Message{Text: r.request.Task}
 	if r.request.Correction != "" {
 		message.Text += "\n\n" + correctedNow + r.request.Correction
 	}
-	message.Text += r.past(ctx)
-	if r.request.Wake != "" {
-		why, err := r.woken(ctx)
-		if message.Text += why; err != nil || !hasWindows {
-			return message, err
-		}
-	} else if r.request.Resumes != "" {
-		room := min(r.view.room()/2, retoldTokens)
-		earlier, err := recall(ctx, r.daemon, r.request.Resumes, room)
-		if err != nil {
-			return message, err
-		}
-		message.Text += earlier.tell(room)
-	} else if !hasWindows {
+	begun, err := r.begun(ctx)
+	if err != nil {
+		return message, err
+	}
+	message.Text += begun + r.past(ctx)
+	if resumed := r.request.Resumes != "" && r.request.Wake == ""; !resumed && !hasWindows {
 		return message, nil
 	}
 	screen, err := r.look(ctx, wholeScreen)
@@ -91,6 +83,18 @@ func (r *run) opening(ctx context.Context, hasWindows bool) (model.Message, erro
 		message.Text += asMessage(r.view.outline(screen.Text))
 	}
 	return message, err
+}
+
+// begun tells a run that was woken why, and a resumed one what it has done.
+func (r *run) begun(ctx context.Context) (string, error) {
+	if r.request.Wake != "" {
+		return r.woken(ctx)
+	} else if r.request.Resumes == "" {
+		return "", nil
+	}
+	room := min(r.view.room()/2, retoldTokens)
+	earlier, err := recall(ctx, r.daemon, r.request.Resumes, room)
+	return earlier.tell(room), err
 }
 
 // turn sends a message, acts on the reply, and returns the next message. It sets

@@ -107,7 +107,8 @@ func tellChapters(chapters []*chapter) string {
 }
 
 // quoted escapes a text, and cuts it to so many tokens.
-func quoted(text string, budget int) string {
+func (s *Seat) quoted(text string, budget int) string {
+	text = s.vault.Striker().Strike(text) // before it is cut
 	runes := []rune(fmt.Sprintf("%.*s", 8*budget, text)) // more than can fit
 	start := func(n int) string { return strike(outline.Quote(string(runes[:n]))) }
 	fits := sort.Search(len(runes), func(n int) bool { return tokens.Estimate(start(n+1)) > budget })
@@ -139,7 +140,7 @@ func (s *Seat) notesChapter(ctx context.Context, task string, each int) (*chapte
 		for _, notes := range [][]protocols.Note{latest.Notes, found.Notes} {
 			if i < len(notes) && !taken[notes[i].ID] {
 				taken[notes[i].ID] = true
-				c.lines = append(c.lines, pastLine{noteHead(notes[i]) + quoted(notes[i].Text, each), notes[i].Created.UnixNano()})
+				c.lines = append(c.lines, pastLine{noteHead(notes[i]) + s.quoted(notes[i].Text, each), notes[i].Created.UnixNano()})
 			}
 		}
 	}
@@ -167,23 +168,23 @@ func (s *Seat) runsChapter(ctx context.Context, current string, each int) (c *ch
 		if err != nil {
 			return nil, "", err
 		}
-		line := fmt.Sprintf("- %s (%s): %s", asWord(start.Run), minute(start.Time), quoted(run.Task, each))
+		line := fmt.Sprintf("- %s (%s): %s", asWord(start.Run), minute(start.Time), s.quoted(run.Task, each))
 		if run.Correction != "" {
-			line += ", with " + quoted(run.Correction, each)
+			line += ", with " + s.quoted(run.Correction, each)
 		}
-		c.lines = append(c.lines, pastLine{line + " → " + outcomeOf(ends, each), start.Seq})
+		c.lines = append(c.lines, pastLine{line + " → " + s.outcomeOf(ends, each), start.Seq})
 	}
 	c.lines = c.lines[:min(len(c.lines), pastRuns)]
 	return c, task, nil
 }
 
-func outcomeOf(ends []ledger.Entry, budget int) string {
+func (s *Seat) outcomeOf(ends []ledger.Entry, budget int) string {
 	var end protocols.RunEvent
 	switch {
 	case len(ends) == 0 || json.Unmarshal(ends[0].Body, &end) != nil:
 		return "no end is recorded"
 	case end.Answer != "":
-		return "answered " + quoted(end.Answer, budget)
+		return "answered " + s.quoted(end.Answer, budget)
 	}
 	return "ended as " + asWord(end.Reason)
 }
@@ -203,7 +204,7 @@ func (s *Seat) commitsChapter(ctx context.Context) *chapter {
 		if commit.Branch != "main" {
 			cause += ", on the branch " + asWord(commit.Branch)
 		}
-		line := fmt.Sprintf("- %s, %s: %s", minute(commit.Time), cause, changesOf(commit))
+		line := fmt.Sprintf("- %s, %s: %s", minute(commit.Time), cause, s.changesOf(commit))
 		c.lines = append(c.lines, pastLine{line, commit.ID})
 	}
 	return c
@@ -214,7 +215,7 @@ var commitCauses = map[string]string{
 	protocols.CommitInterrupted: "a checkout that was cut short",
 }
 
-func changesOf(c protocols.Commit) string {
+func (s *Seat) changesOf(c protocols.Commit) string {
 	const pathTokens = 30
 	var counts, paths []string
 	for i, n := range []int{c.Added, c.Changed, c.Removed} {
@@ -223,7 +224,7 @@ func changesOf(c protocols.Commit) string {
 		}
 	}
 	for _, path := range c.Paths {
-		paths = append(paths, quoted(path, pathTokens))
+		paths = append(paths, s.quoted(path, pathTokens))
 	}
 	if len(paths) == 0 {
 		return cmp.Or(strings.Join(counts, ", "), "no file changed")
