@@ -111,7 +111,8 @@ type Filter struct {
 	Owner int
 	// SeatID is "" for all of the owner's seats.
 	SeatID string
-	// Pending leaves out what has been decided, but for messages that are neither sent nor dropped.
+	// Pending leaves out what has been decided, but for approvals that are being carried out, and messages
+	// that are neither sent nor dropped.
 	Pending bool
 }
 

@@ -3,8 +3,10 @@ package inbox
 import "usher/protocols"
 
 // waits is the condition of the items that a person's list shows: those that are
-// pending, and messages until they have been sent or dropped.
-const waits = "(status = 'pending' OR kind = 'message' AND result IN ('running', 'failed', 'uncertain'))"
+// pending, those that they approved while those are carried out, and messages until
+// they have been sent or dropped.
+const waits = `(status = 'pending' OR result = 'running' AND details ->> '$.candidate.policy' IS NULL
+	OR kind = 'message' AND result IN ('failed', 'uncertain'))`
 
 // Undelivered says that the item is a message that failed or is uncertain.
 func (it Item) Undelivered() bool {
