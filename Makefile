@@ -39,10 +39,11 @@ test-native: ## do the editor task with each maker's computer tool; make test ha
 	@scripts/install-packages run demo test
 	$(call slow,tests/backends_native*_test.go)
 
-test-harness: ## run the slow tests of a seat's guards
+test-harness: ## run the slow tests of a seat's guards; those on Btrfs need root or sudo
 	@scripts/install-packages run demo test harness
 	$(call slow,tests/harness_*_slow_test.go)
 	RAPID_SEED=$(RAPID_SEED) $(GO) test -count=1 ./internal/worldline -run Rollback -rapid.checks=100
+	RAPID_SEED=$(RAPID_SEED) $(GO) test -count=1 -tags slow -exec $(CURDIR)/scripts/with-btrfs ./internal/worldline -rapid.checks=30
 
 test-systemd: ## as root, run the broker and see's service and journal against real systemd and Nix, in a container
 	@scripts/install-packages systemd
