@@ -9,6 +9,7 @@ import (
 
 	"usher/internal/ledger"
 	"usher/protocols"
+	"usher/seats/internal/store"
 )
 
 // readHistory reads the history, with the changes since the last call. It does not
@@ -131,7 +132,7 @@ func (s *Seat) Fork(ctx context.Context, c Caller, r protocols.ForkRequest) (don
 	}
 	spec := s.currentRecord().Spec
 	spec.Name = r.Name
-	if _, err := m.Create(ctx, c, spec); err != nil {
+	if _, err := m.create(ctx, c, spec, true); err != nil {
 		return done, err
 	}
 	fork, err := m.Get(c, r.Name)
@@ -160,5 +161,8 @@ func (s *Seat) fillFrom(ctx context.Context, c Caller, source *Seat, at string) 
 	if done, err = source.history.Fork(at, s.history, seq); err != nil {
 		return done, err
 	}
-	return done, s.inheritWork(source, at)
+	if err := s.inheritWork(source, at); err != nil {
+		return done, err
+	}
+	return done, s.update(func(r *store.Record) { r.Forking = false })
 }

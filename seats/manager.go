@@ -100,17 +100,13 @@ func Open(o Options) (*Manager, error) {
 		return nil, err
 	}
 	for _, r := range records {
-		if key := (seatKey{r.Owner, r.Spec.Name}); r.Removed {
+		if key := (seatKey{r.Owner, r.Spec.Name}); r.Removed || r.Forking {
 			m.kept[key] = r
 		} else {
 			m.seats[key] = newSeat(m, r)
 		}
 	}
-	var recovering sync.WaitGroup
-	for _, s := range m.seats {
-		recovering.Go(s.markUnfinished)
-	}
-	recovering.Wait()
+	m.mendCrash()
 	return m, nil
 }
 
@@ -178,6 +174,10 @@ func (m *Manager) all() []*Seat {
 // Create makes a seat. It has the files of the caller's last seat of that name,
 // unless that was purged.
 func (m *Manager) Create(ctx context.Context, c Caller, spec protocols.SeatRequest) (protocols.Seat, error) {
+	return m.create(ctx, c, spec, false)
+}
+
+func (m *Manager) create(ctx context.Context, c Caller, spec protocols.SeatRequest, forking bool) (protocols.Seat, error) {
 	spec, err := m.checkSpec(spec)
 	if err := cmp.Or(err, admitHosts(c.UID, spec.Allow)); err != nil {
 		return protocols.Seat{}, err
@@ -189,6 +189,7 @@ func (m *Manager) Create(ctx context.Context, c Caller, spec protocols.SeatReque
 	}
 	key := seatKey{c.UID, spec.Name}
 	r := store.NewRecord(c.UID, spec)
+	r.Forking = forking
 	if old, ok := m.kept[key]; ok {
 		r.ID, r.UID, r.Refs, r.Work = old.ID, old.UID, old.Refs, old.Work
 	} else if os.Geteuid() == 0 {

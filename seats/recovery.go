@@ -1,10 +1,29 @@
 package seats
 
 import (
+	"context"
 	"encoding/json"
+	"sync"
 
 	"usher/internal/ledger"
 )
+
+// mendCrash deals with what the last daemon died in. Half a fork goes, as one that fails does.
+func (m *Manager) mendCrash() {
+	for key, r := range m.kept {
+		if !r.Forking {
+			continue
+		}
+		if err := m.Remove(context.Background(), Caller{UID: key.owner}, key.name, true); err != nil {
+			m.options.Log.Error("delete half a fork", "seat", key.name, "error", err)
+		}
+	}
+	var marking sync.WaitGroup
+	for _, s := range m.seats {
+		marking.Go(s.markUnfinished)
+	}
+	marking.Wait()
+}
 
 // markUnfinished ends the act or sh that the last daemon died in, if any. What it changed becomes its commit,
 // which an undo must find, and the ledger says that no result will come. No call may be running.

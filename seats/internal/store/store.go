@@ -42,6 +42,8 @@ type Record struct {
 	Work *protocols.Work `json:"work,omitempty"`
 	// Hold is set while a person has the seat.
 	Hold *protocols.Hold `json:"hold,omitempty"`
+	// Forking is set until a fork has all its files.
+	Forking bool `json:"forking,omitempty"`
 	// Removed marks a seat whose files wait for the owner's next seat of that name.
 	Removed bool `json:"removed,omitempty"`
 }
