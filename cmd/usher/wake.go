@@ -3,11 +3,13 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -177,22 +179,17 @@ run while you are logged out. The unit has your PATH, locale and USHER_HOME, and
 }
 
 func enableAtBoot(ctx context.Context, folder home.Folder) error {
-	path := folder.Unit()
-	unit, err := folder.UnitText()
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o700)
+	if home.SharedSocket() != "" {
+		return errors.New("your daemon is a shared one; ask its administrator to have it started at boot")
 	}
-	if err == nil {
-		err = os.WriteFile(path, []byte(unit), 0o600)
+	if _, err := os.Stat("/run/systemd/system"); err != nil { // as in sd_booted(3)
+		return errors.New("systemd does not run this machine; have what starts its services run `usher serve` as you, in the foreground")
 	}
-	if err != nil {
+	if err := folder.EnableUnit(); err != nil || folder.BootCure() == "" {
 		return err
 	}
-	for _, argv := range [][]string{{"systemctl", "--user", "enable", filepath.Base(path)}, {"loginctl", "enable-linger"}} {
-		if output, err := exec.CommandContext(ctx, argv[0], argv[1:]...).CombinedOutput(); err != nil {
-			return fmt.Errorf("`%s` failed (%w): %s\nTry again in a login of your own. Without systemd, have your service manager run `usher serve` as you",
-				strings.Join(argv, " "), err, strings.TrimSpace(string(output)))
-		}
+	if output, err := exec.CommandContext(ctx, "loginctl", "enable-linger", strconv.Itoa(os.Getuid())).CombinedOutput(); err != nil {
+		return fmt.Errorf("the unit is enabled, but loginctl failed (%s); %s", cmp.Or(strings.TrimSpace(string(output)), err.Error()), folder.BootCure())
 	}
 	return nil
 }

@@ -2,7 +2,9 @@ package home
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -25,10 +27,15 @@ func (f Folder) Unit() string {
 	return filepath.Join(base, "systemd", "user", name)
 }
 
+// unitLink is what enables the unit.
+func (f Folder) unitLink() string {
+	folder, name := filepath.Split(f.Unit())
+	return filepath.Join(folder, "default.target.wants", name)
+}
+
 // BootCure says how to have this user's systemd start the daemon at boot, or is "" if it does.
 func (f Folder) BootCure() string {
-	folder, name := filepath.Split(f.Unit())
-	if _, err := os.Stat(filepath.Join(folder, "default.target.wants", name)); err != nil {
+	if _, err := os.Stat(f.unitLink()); err != nil {
 		return "run `usher wake enable`"
 	}
 	account, err := user.Current()
@@ -36,7 +43,7 @@ func (f Folder) BootCure() string {
 		_, err = os.Stat(filepath.Join(lingering, account.Username))
 	}
 	if err != nil {
-		return "run `loginctl enable-linger`, or it starts only when you log in"
+		return fmt.Sprintf("run `sudo loginctl enable-linger %d`, or it starts only at a login", os.Getuid())
 	}
 	return ""
 }
@@ -56,10 +63,23 @@ Delegate=yes
 WantedBy=default.target
 `
 
-// UnitText returns a unit that runs this program, with the environment that a daemon would inherit.
-func (f Folder) UnitText() (string, error) {
+// EnableUnit installs and enables a unit that runs this program, with the environment that
+// a daemon would inherit. It needs no bus, which `systemctl --user` lacks after su.
+func (f Folder) EnableUnit() error {
 	program, err := os.Executable()
-	return unitText(program, f.environment()), err
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(f.unitLink()), 0o700)
+	}
+	if err == nil {
+		err = os.WriteFile(f.Unit(), []byte(unitText(program, f.environment())), 0o644)
+	}
+	if err == nil {
+		err = os.Symlink(f.Unit(), f.unitLink())
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
 }
 
 func unitText(program string, environment []string) string {

@@ -61,10 +61,16 @@ func encode(r Record) string {
 	return string(data)
 }
 
-func (s store) insert(r Record) (id string, err error) {
-	var row int64
-	err = s.db.QueryRow("INSERT INTO wakes (record) VALUES (?) RETURNING id", encode(r)).Scan(&row)
-	return idOf(row), err
+// insert gives a wake-up its id, and stores it unless record fails.
+func (s store) insert(r *Record, record func(protocols.Wake) error) error {
+	return sqlite.Transact(s.db, func(tx *sql.Tx) error {
+		var row int64
+		if err := tx.QueryRow("INSERT INTO wakes (record) VALUES (?) RETURNING id", encode(*r)).Scan(&row); err != nil {
+			return fmt.Errorf("storing the wake-up: %w", err)
+		}
+		r.ID = idOf(row)
+		return record(r.Wake)
+	})
 }
 
 func (s store) save(r Record) error {

@@ -137,8 +137,8 @@ func (s *Scheduler) adopt(r Record, seat Seat) {
 	}
 }
 
-// Add sets a person's wake-up, each firing of which is a new run. First record gets it,
-// without an id; if that fails, it is not set.
+// Add sets a person's wake-up, each firing of which is a new run. First record gets it;
+// if that fails, it is not set.
 func (s *Scheduler) Add(ctx context.Context, owner int, seatID string, r protocols.WakeRequest, record func(protocols.Wake) error) (protocols.Wake, error) {
 	settings := r.Settings
 	switch {
@@ -176,7 +176,7 @@ func (s *Scheduler) set(ctx context.Context, r Record, record func(protocols.Wak
 
 var errNoSeat = protocols.Errorf(protocols.NoSeat, "the seat has been removed")
 
-func (s *Scheduler) insert(r Record, seat Seat, record func(protocols.Wake) error) (_ Record, err error) {
+func (s *Scheduler) insert(r Record, seat Seat, record func(protocols.Wake) error) (Record, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.host.Seat(r.SeatID) == nil { // Withdraw may have come and gone
@@ -198,11 +198,8 @@ func (s *Scheduler) insert(r Record, seat Seat, record func(protocols.Wake) erro
 	if count >= MaxWakes {
 		return r, protocols.Errorf(protocols.Limit, "this seat has %d such wake-ups already; remove one first", count)
 	}
-	if err := record(r.Wake); err != nil {
+	if err := s.store.insert(&r, record); err != nil {
 		return r, err
-	}
-	if r.ID, err = s.store.insert(r); err != nil {
-		return r, fmt.Errorf("storing the wake-up: %w", err)
 	}
 	s.adopt(r, seat)
 	return r, nil

@@ -19,6 +19,7 @@ import (
 	"usher/internal/bell"
 	"usher/sandbox"
 	"usher/seats/internal/outline"
+	"usher/seats/internal/secrets"
 )
 
 // SocketPath is where a List listens, inside the sandbox.
@@ -30,7 +31,7 @@ const (
 	maxNews   = 3
 	maxListed = 20
 
-	maxMessage = 16 << 10
+	maxMessage = 32 << 10
 	readTime   = time.Second
 )
 
@@ -52,8 +53,9 @@ type Notification struct {
 	told bool
 }
 
-func (n Notification) bounded() Notification {
-	n.App, n.Summary, n.Body = cut(n.App, 60), cut(n.Summary, 200), cut(n.Body, 1000)
+// change returns n with each text changed by f, which is told how many characters of it are shown.
+func (n Notification) change(f func(text string, most int) string) Notification {
+	n.App, n.Summary, n.Body = f(n.App, 60), f(n.Summary, 200), f(n.Body, 1000)
 	return n
 }
 
@@ -80,6 +82,9 @@ func (n Notification) has(words string) bool {
 
 // List has a seat's latest notifications. It is safe for concurrent use, and the zero value is ready.
 type List struct {
+	// Secrets are struck before a text is cut, searched or handed to a wake-up.
+	Secrets *secrets.Vault
+
 	mu      sync.Mutex
 	kept    []Notification // oldest first
 	arrived bell.Bell
@@ -98,7 +103,7 @@ func (l *List) Serve(listener net.Listener, done <-chan struct{}) {
 		}
 		var n Notification
 		if conn.SetDeadline(time.Now().Add(readTime)) == nil && json.NewDecoder(io.LimitReader(conn, maxMessage)).Decode(&n) == nil {
-			l.add(n.bounded())
+			l.add(n.change(func(text string, most int) string { return cut(l.Secrets.Striker().StrikeCut(text), most) }))
 		}
 		_ = conn.Close()
 	}

@@ -94,7 +94,9 @@ func (s *server) Notify(app string, id uint32, _, summary, body string, _ []stri
 			id = s.lastID
 		}
 	}
-	if err := deliver(Notification{ID: id, Replaces: s.open[id] != 0, App: app, Summary: summary, Body: body}.bounded()); err != nil {
+	n := Notification{ID: id, Replaces: s.open[id] != 0, App: app, Summary: summary, Body: body}
+	// The daemon makes the cut that shows, once it has struck the secrets.
+	if err := deliver(n.change(func(text string, most int) string { return fmt.Sprintf("%.*s", 2*most, text) })); err != nil {
 		return 0, dbus.MakeFailedError(err)
 	}
 	s.serial++
