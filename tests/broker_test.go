@@ -57,6 +57,7 @@ func TestAnAgentNamesACandidateAndLearnsTheOutcome(t *testing.T) {
 	d := newDaemon(t, "USHER_BROKER="+dir+"/sock")
 	d.usher("seat", "new", "a", "--mount", dir)
 	s := d.existing("a")
+	contains(t, d.usher("contract"), "policy      that the broker try, as root: bad\n", "person      that the broker try, as root: good\n")
 
 	_, err := s.Ask(t.Context(), protocols.AskRequest{For: "candidate", Name: "/bin/sh"})
 	contains(t, hasCode(t, err, protocols.NotFound), "The candidates are: bad, good")

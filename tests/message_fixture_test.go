@@ -91,14 +91,13 @@ func (s seat) askToSend(to, subject, text string) string {
 }
 
 // learns checks what the agent hears of a request, once that is settled.
-func (s seat) learns(id string, state protocols.ResultState, words ...string) string {
+func (s seat) learns(id string, state protocols.ResultState, words ...string) {
 	s.t.Helper()
 	reply, err := s.Ask(s.t.Context(), protocols.AskRequest{ID: id, WaitS: runPatience.Seconds()})
 	if check(s.t, err); reply.Result.State != state {
 		s.t.Fatalf("want %q, and the agent hears: %s", state, reply.Text)
 	}
 	contains(s.t, reply.Text, words...)
-	return reply.Text
 }
 
 // atTerminal runs a command on a terminal, types a line, and returns all that was shown.

@@ -221,6 +221,10 @@ func TestAPersonSendsAndDropsMessagesInTheConsole(t *testing.T) {
 	id := s.askToSend("team", "refuse", "<b id=planted>Pay</b> \u202e001\u200b\x1b\nAna")
 	p := openTab(startChromium(t), t, must(s.Watch(t.Context(), protocols.WatchRequest{})).URL)
 	p.shows("Ana <ana@example.com>, bo@example.com", "<b id=planted>Pay</b> U+202E001U+200BU+001B\nAna")
+	evaluate[bool](p, pageControl("Send")+`.dispatchEvent(new MouseEvent("click", {detail: 2}))`) // a double click's second half
+	server.tookNoOther(s)
+	equal(t, must(s.daemon.InboxItem(t.Context(), id)).Status, protocols.StatusPending)
+	p.waitFor(`document.querySelectorAll(".request").length === 1`)
 	p.press("Send")
 	p.shows("Failed. It was not sent", "Not today")
 	p.press("Send again")

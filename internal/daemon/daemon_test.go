@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -148,7 +149,7 @@ func TestEveryBadRequestGetsAFailureThatNamesItsCure(t *testing.T) {
 }
 
 func TestEveryRouteIsDeniedToEveryUserButTheDaemons(t *testing.T) {
-	s := &server{uid: 1000} // with no seats, ledger or inbox for a route to touch
+	s := &server{uid: 1000, log: slog.New(slog.DiscardHandler)} // with no seats, ledger or inbox for a route to touch
 	for _, route := range routes {
 		for _, uid := range []int{0, 1001, nobody} {
 			method, path, _ := strings.Cut(route.pattern, " ")

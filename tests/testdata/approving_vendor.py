@@ -21,7 +21,8 @@ with open(os.path.expanduser("~/found"), "w") as found:
     print("http:", repr(http.readline()), file=found)
 
     mcp = relay()
-    send(mcp, id=1, method="initialize", params={"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "a"}})
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "a"}}
+    send(mcp, id=1, method="initialize", params=hello)
     mcp.readline()
     send(mcp, method="notifications/initialized")
     send(mcp, id=2, method="tools/list")

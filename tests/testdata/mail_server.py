@@ -50,7 +50,8 @@ def connection():
 
 
 async def main():
-    server = await asyncio.get_running_loop().create_server(connection, "127.0.0.1", 0, ssl=tls if mode == "implicit" else None)
+    loop = asyncio.get_running_loop()
+    server = await loop.create_server(connection, "127.0.0.1", 0, ssl=tls if mode == "implicit" else None)
     print(server.sockets[0].getsockname()[1], flush=True)
     await server.serve_forever()
 
