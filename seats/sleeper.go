@@ -93,7 +93,8 @@ func (s sleeper) Mark(ctx context.Context, t wake.Trigger) (string, error) {
 	return "", err
 }
 
-func (s sleeper) Await(ctx context.Context, t wake.Trigger, mark string) (string, error) {
+func (s sleeper) Await(ctx context.Context, t wake.Trigger, mark string) (why string, _ error) {
+	defer func() { why = s.vault.Striker().Strike(why) }() // it reaches a model, and not through the gate
 	switch t.Kind {
 	case wake.Notification:
 		since, _ := strconv.ParseInt(mark, 10, 64)
