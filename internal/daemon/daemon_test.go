@@ -18,6 +18,7 @@ import (
 
 	"usher/client"
 	"usher/internal/home"
+	"usher/internal/metrics"
 	"usher/protocols"
 )
 
@@ -149,7 +150,7 @@ func TestEveryBadRequestGetsAFailureThatNamesItsCure(t *testing.T) {
 }
 
 func TestEveryRouteIsDeniedToEveryUserButTheDaemons(t *testing.T) {
-	s := &server{uid: 1000, log: slog.New(slog.DiscardHandler)} // with no seats, ledger or inbox for a route to touch
+	s := &server{uid: 1000, log: slog.New(slog.DiscardHandler), metrics: metrics.New(nil)} // with no seats, ledger or inbox for a route to touch
 	for _, route := range routes {
 		for _, uid := range []int{0, 1001, nobody} {
 			method, path, _ := strings.Cut(route.pattern, " ")
