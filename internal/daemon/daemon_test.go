@@ -149,8 +149,12 @@ func TestEveryBadRequestGetsAFailureThatNamesItsCure(t *testing.T) {
 	}
 }
 
+func idleMetrics() *metrics.Metrics {
+	return metrics.New(func() metrics.Census { return metrics.Census{} })
+}
+
 func TestEveryRouteIsDeniedToEveryUserButTheDaemons(t *testing.T) {
-	s := &server{uid: 1000, log: slog.New(slog.DiscardHandler), metrics: metrics.New(nil)} // with no seats, ledger or inbox for a route to touch
+	s := &server{uid: 1000, log: slog.New(slog.DiscardHandler), metrics: idleMetrics()} // with no seats, ledger or inbox for a route to touch
 	for _, route := range routes {
 		for _, uid := range []int{0, 1001, nobody} {
 			method, path, _ := strings.Cut(route.pattern, " ")

@@ -17,7 +17,6 @@ import (
 
 	"usher/client"
 	"usher/internal/home"
-	"usher/internal/metrics"
 	"usher/protocols"
 )
 
@@ -47,7 +46,7 @@ func startShared(t *testing.T) (tenants []*tenant) {
 	t.Parallel()
 	folder := must(home.Folder(t.TempDir()).Make())
 	claim, own := must(folder.Claim(t.Context())), os.Geteuid()
-	s := &server{uid: own, guests: []int{own + 2001, own + 2002}, folder: folder, log: slog.New(slog.DiscardHandler), metrics: metrics.New(nil)}
+	s := &server{uid: own, guests: []int{own + 2001, own + 2002}, folder: folder, log: slog.New(slog.DiscardHandler), metrics: idleMetrics()}
 	shared := must(os.MkdirTemp("/tmp", "usher-test-")) // t.TempDir may be too long for a socket
 	ready, done := make(chan string, 1), make(chan error, 1)
 	o := Options{Folder: folder, GuestSocket: filepath.Join(shared, "socket"), Ready: func(socket string) { ready <- socket }, Console: listing}
