@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -168,8 +169,11 @@ func killAtRandom(t *testing.T, kills int) {
 	d := newDaemon(t)
 	witnesses := []*witness{newWitness(d, "a"), newWitness(d, "b"), newWitness(d, "c")}
 	random, fates := rand.New(rand.NewPCG(6, 1)), map[string]int{}
+	moment := func() { time.Sleep(time.Duration(random.IntN(60_000)) * time.Microsecond) }
 	for range kills {
-		if random.IntN(3) == 0 { // so that some kills meet sandboxes as they start
+		answered := 1 + random.IntN(4)
+		if random.IntN(2) == 0 { // so that the kill meets sandboxes as they start
+			answered = 0
 			d.crash()
 			noProcessIsLeft(t)
 			d.Close()
@@ -191,16 +195,24 @@ func killAtRandom(t *testing.T, kills int) {
 				_, _ = d.Seat("a").Fork(t.Context(), protocols.ForkRequest{Name: "brief"})
 			}
 		})
-		for range random.IntN(5) {
+		for range answered {
 			select {
 			case <-answers:
 			case err := <-failures:
 				t.Fatal(err)
 			}
 		}
-		time.Sleep(time.Duration(random.IntN(40_000)) * time.Microsecond) // which is the random moment
+		moment()
 		d.crash()
 		working.Wait()
+		if random.IntN(4) == 0 { // and again, while the next one recovers
+			next := exec.Command(must(binary()), "serve")
+			next.Env = d.env
+			check(t, next.Start())
+			moment()
+			check(t, next.Process.Kill())
+			_ = next.Wait()
+		}
 		noProcessIsLeft(t)
 		d.Close()
 		d.start()
@@ -210,6 +222,11 @@ func killAtRandom(t *testing.T, kills int) {
 			}
 			fates[w.settle()]++
 			w.intact()
+		}
+		if log, err := d.Seat("brief").Commits(t.Context(), 2); err != nil {
+			hasCode(t, err, protocols.NoSeat)
+		} else if len(log) != 1 || log[0].Kind != protocols.CommitFork {
+			t.Fatalf("half a fork is left, with the log %+v", log)
 		}
 		d.usher("ledger", "verify")
 	}
