@@ -174,21 +174,27 @@ func (s sleeper) sight(ctx context.Context, kind string, target outline.Target) 
 
 var errWatcherEnded = errors.New("the program that watches the file was ended; try again")
 
-// awaitFile starts the watcher again if it is killed. The mark tells it what it has missed.
+// awaitFile starts the watcher again if it is killed, or its sandbox ends as it starts.
+// The mark tells it what it has missed.
 func (s sleeper) awaitFile(ctx context.Context, path, old string) (string, error) {
+	const tries = 3
 	mark, err := s.watchFile(ctx, path, old)
-	for pause := time.Second; errors.Is(err, errWatcherEnded); pause = min(2*pause, time.Minute) {
-		if err = linger(ctx, pause); err == nil {
-			mark, err = s.watchFile(ctx, path, old)
+	for pause, failures := time.Second, 0; err != nil; pause = min(2*pause, time.Minute) {
+		if failures++; errors.Is(err, errWatcherEnded) {
+			failures = 0
 		}
+		if failures == tries || linger(ctx, pause) != nil {
+			return "", err
+		}
+		mark, err = s.watchFile(ctx, path, old)
 	}
 	switch filewatch.Missing {
 	case old:
-		return outline.Quote(path) + " was made.", err
+		return outline.Quote(path) + " was made.", nil
 	case mark:
-		return outline.Quote(path) + " was removed.", err
+		return outline.Quote(path) + " was removed.", nil
 	}
-	return outline.Quote(path) + " has changed.", err
+	return outline.Quote(path) + " has changed.", nil
 }
 
 // watchFile returns a path's mark, once that is not the old one.

@@ -221,7 +221,7 @@ func (s *Scheduler) awaitPerson(ctx context.Context, e *entry, r Record) {
 		s.drop(r.ID)
 		e.remove()
 	case r.Cause == "": // it was the waiting that failed
-		s.update(e, func(r *Record) { r.State = protocols.WakeWaiting })
+		s.update(e, func(r *Record) { r.State, r.Error = protocols.WakeWaiting, "" })
 	default:
 		s.update(e, func(r *Record) { r.State = protocols.WakeDue })
 	}
