@@ -34,10 +34,10 @@ func startBroker(t *testing.T) (dir string) {
 			policy = %[3]t
 			`, name, dir, policy)
 	}
-	ready, ended := make(chan error, 1), make(chan error, 1)
+	ready, ended := make(chan struct{}), make(chan error, 1)
 	o := broker.Options{
 		Config: filepath.Join(dir, "broker.toml"), State: filepath.Join(dir, "state"), Socket: filepath.Join(dir, "sock"), Root: os.Geteuid(),
-		OpenLedger: func(string) (broker.Ledger, error) { return noLedger{}, nil }, Log: slog.New(slog.DiscardHandler), Ready: func() { ready <- nil },
+		OpenLedger: func(string) (broker.Ledger, error) { return noLedger{}, nil }, Log: slog.New(slog.DiscardHandler), Ready: func() { close(ready) },
 	}
 	check(t, os.WriteFile(o.Config, []byte(config), 0o600))
 	go func() { ended <- broker.Serve(t.Context(), o) }()

@@ -103,7 +103,7 @@ func TestNoSeatOrStrangerReachesTheBroker(t *testing.T) {
 	// As in a chroot that has /run bound in. The seat has ana's UID, and the socket.
 	c.sh("mkdir /srv/bound; mount --bind /run/usher-broker /srv/bound; ana usher seat new b --mount /srv/bound")
 	const try = "env USHER_BROKER=/srv/bound/broker.sock /usr/local/bin/usher broker try blue"
-	c.fails("ana usher sh b '"+try+"'")
+	c.fails("ana usher sh b '" + try + "'")
 	contains(t, c.sh("journalctl --sync; journalctl -u usher-broker"), "serves no sandbox")
 	c.serves("default")
 	c.sh("ana " + try)

@@ -23,7 +23,7 @@ func (c *container) stage(profile string) {
 func TestTheNixOSDriverTestsASystemAndOnlyAPersonHasItBooted(t *testing.T) {
 	c := newContainer(t)
 	c.sh(`mkdir -p /etc/nix /etc/nixos /nix/var/nix/gcroots
-		printf 'sandbox = false\nbuild-users-group =\nsubstituters =\nflake-registry = /dev/null/none\n' >/etc/nix/nix.conf
+		printf 'sandbox = false\nbuild-users-group =\nsubstitute = false\n' >/etc/nix/nix.conf
 		ln -s /run/current-system /nix/var/nix/gcroots/
 		git config --global user.name Test; git config --global user.email test@example.com
 		cd /etc/nixos; git init -q; cp /opt/test/switch-to-configuration .

@@ -65,11 +65,11 @@ type broker struct {
 // at the end is cut short, and its former system restored.
 func Serve(ctx context.Context, o Options) error {
 	b := &broker{Options: o}
-	folder, err := b.claimFolder()
+	release, err := b.claimFolder()
 	if err != nil {
 		return err
 	}
-	defer func() { _ = folder.Close() }()
+	defer release()
 	if b.ledger, err = o.OpenLedger(filepath.Join(o.State, "ledger.db")); err != nil {
 		return err
 	}
@@ -85,8 +85,8 @@ func Serve(ctx context.Context, o Options) error {
 	return b.listen(ctx)
 }
 
-// claimFolder keeps a second broker out of the state folder, until the result is closed.
-func (b *broker) claimFolder() (*os.File, error) {
+// claimFolder keeps a second broker out of the state folder, until release is called.
+func (b *broker) claimFolder() (release func(), err error) {
 	if err := os.MkdirAll(b.State, 0o700); err != nil {
 		return nil, err
 	}
@@ -104,7 +104,10 @@ func (b *broker) claimFolder() (*os.File, error) {
 		}
 		return nil, fmt.Errorf("cannot lock %s: %w", b.State, err)
 	}
-	return folder, nil
+	return func() {
+		_ = unix.Flock(int(folder.Fd()), unix.LOCK_UN) // a child that is about to exec shares the lock
+		_ = folder.Close()
+	}, nil
 }
 
 // occupy makes the caller the one who may change anything, until it calls free.
