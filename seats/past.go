@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"strconv"
 	"strings"
 
 	"usher/internal/ledger"
@@ -108,7 +109,7 @@ func tellChapters(chapters []*chapter) string {
 
 // quoted escapes a text, and cuts it to so many tokens.
 func (s *Seat) quoted(text string, budget int) string {
-	text = s.vault.Striker().Strike(text) // before it is cut
+	text = s.vault.Striker().Strike(text)                // before it is cut
 	runes := []rune(fmt.Sprintf("%.*s", 8*budget, text)) // more than can fit
 	start := func(n int) string { return strike(outline.Quote(string(runes[:n]))) }
 	fits := sort.Search(len(runes), func(n int) bool { return tokens.Estimate(start(n+1)) > budget })
@@ -224,6 +225,9 @@ func (s *Seat) changesOf(c protocols.Commit) string {
 		}
 	}
 	for _, path := range c.Paths {
+		if strings.HasPrefix(path, `"`) { // the history has quoted it already
+			path, _ = strconv.Unquote(path)
+		}
 		paths = append(paths, s.quoted(path, pathTokens))
 	}
 	if len(paths) == 0 {
