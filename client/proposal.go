@@ -78,3 +78,13 @@ func (c *Client) OfferAll(ctx context.Context) error {
 	_, err := exchange[struct{}](ctx, c, http.MethodPost, "/proposals/offer", nil)
 	return err
 }
+
+// ProposalOf returns just what the approval of a request for "apply" would change, or fails.
+func (c *Client) ProposalOf(ctx context.Context, item protocols.InboxItem) (protocols.Proposal, error) {
+	asked := item.Details.Apply
+	p, err := c.Seat(item.Seat).Proposal(ctx, ProposalOptions{At: strconv.FormatInt(asked.Commit, 10)})
+	if err == nil && p.Hash != asked.Hash {
+		return protocols.Proposal{}, protocols.Errorf(protocols.Denied, "%s is out of date, and cannot be applied; `usher inbox` lists the seat's proposal anew", item.ID)
+	}
+	return p, err
+}

@@ -23,6 +23,8 @@ type app struct {
 	reported bool
 	// writeErr is a failure to write to stdout, which fails the command.
 	writeErr error
+	// work is set at the end of a run whose seat is a copy of a folder.
+	work workReport
 }
 
 // connect returns a client of the daemon, and starts the user's own if need be.

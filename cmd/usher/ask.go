@@ -19,6 +19,7 @@ func askCommand(a *app) *cobra.Command {
   usher ask a host 'example.com,*.example.org'
   usher ask a message "The build is green." --to team --subject Build
   usher ask a candidate more-workers --wait 5m
+  usher ask a apply "Fixes the typos"
   usher ask a remember "Invoices go to Ana"
   usher ask a --id q1 --wait 5m`,
 		Args:                  needs("SEAT", "[KIND]", "[TEXT]"),

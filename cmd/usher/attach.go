@@ -52,6 +52,9 @@ func (a *app) attach(ctx context.Context, name string) error {
 	}
 	a.report(run, run.Answer)
 	a.note("\n%s", filesHint(run.Seat))
+	if seat, _ := c.Seat(run.Seat).Info(ctx); seat.Work != nil { // it may have been removed
+		a.note("To read its proposal: usher history diff %s --proposal", run.Seat)
+	}
 	return runOutcome(run)
 }
 

@@ -23,7 +23,7 @@ func (a *app) detach(ctx context.Context, f *runFlags, seat, task string) error 
 	}
 	args := []string{"run", "--" + home.DetachFlag, "--seat=" + seat, "--model=" + f.model.spec}
 	f.all.Visit(func(flag *pflag.Flag) {
-		if strings.HasPrefix(flag.Name, "max-") || slices.Contains([]string{"tools", "effort", "resume"}, flag.Name) {
+		if strings.HasPrefix(flag.Name, "max-") || slices.Contains([]string{"tools", "effort", "resume", "strict"}, flag.Name) {
 			args = append(args, "--"+flag.Name+"="+flag.Value.String())
 		}
 	})

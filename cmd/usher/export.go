@@ -19,6 +19,7 @@ import (
 type exportFlags struct {
 	filter              client.LedgerFilter
 	html, public, check bool
+	proposal            bool
 	output              string
 }
 
@@ -34,14 +35,19 @@ typed text and screens from them, and --check lists what it would strip.
 screen after it. RUN is a run's id, or a seat's name for the latest run in it; without it, the
 latest run of all. The page goes to stdout, or if that is a terminal, to RUN.html.
 
-Look through either before you pass it on.`,
+--proposal takes the proposal of --seat in place of the entries, with a line for each path.
+
+Look through any of them before you pass it on.`,
 		Example: `  usher ledger export --seat a --since 7d --public -o week.jsonl
+  usher ledger export --check --proposal --seat a
   usher ledger export --html run-4fk2abcdxy > replay.html`,
 		Args: needs("[RUN]"),
 		RunE: func(command *cobra.Command, args []string) error {
 			switch {
 			case !f.html && len(args) > 0:
 				return usagef("choose entries with --run or --seat, or ask for a run's replay with --html")
+			case f.proposal && (f.html || f.filter.Seat == "" || f.filter != client.LedgerFilter{Seat: f.filter.Seat}):
+				return usagef("a proposal is that of one seat; give --seat, and no other filter or --html")
 			case f.check && f.output != "":
 				return usagef("--check writes no file; leave -o out")
 			case !f.html:
@@ -62,6 +68,7 @@ Look through either before you pass it on.`,
 	flags.BoolVar(&f.html, "html", false, "write a web page")
 	flags.BoolVar(&f.public, "public", false, "strip what is private")
 	flags.BoolVar(&f.check, "check", false, "only list what --public would strip")
+	flags.BoolVar(&f.proposal, "proposal", false, "take the seat's proposal in place of the entries")
 	flags.StringVarP(&f.output, "output", "o", "", "write to `FILE`")
 	addLedgerFilter(command, &f.filter)
 	return command

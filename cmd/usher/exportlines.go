@@ -28,6 +28,9 @@ func (a *app) exportLines(ctx context.Context, f exportFlags) error {
 			return err
 		}
 	}
+	if f.proposal {
+		return a.exportProposal(ctx, f, stripper)
+	}
 	if f.check {
 		findings := []audit.Finding{}
 		err := entries.each(ctx, func(e protocols.LedgerEntry) error {

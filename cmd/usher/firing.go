@@ -22,7 +22,7 @@ func (a *app) fire(ctx context.Context, id string) error {
 		return err
 	}
 	defer c.Close()
-	summary, err := loop.Wake(ctx, c, w)
+	summary, err := a.within(ctx, c, w.Seat, &seatFlags{}, func() (agentloop.Summary, error) { return loop.Wake(ctx, c, w) })
 	return a.endRun(w.Seat, modelFlags{spec: w.Model}, summary, err)
 }
 

@@ -16,11 +16,12 @@ func init() { register(historyCommand) }
 
 func historyCommand(a *app) *cobra.Command {
 	command := &cobra.Command{
-		Use: "history", Short: "See and take back what happened to a seat's files", GroupID: groupAgents,
+		Use: "history", Short: "See, take back and apply what happened to a seat's files", GroupID: groupAgents,
 		Long: "See and take back what happened to a seat's files. Each call that changes /workspace is a\ncommit, with a number. Where a command takes a COMMIT, a branch's name will do too.",
 	}
 	command.AddCommand(historyStatusCommand(a), historyLogCommand(a), historyDiffCommand(a), historyUndoCommand(a),
-		historyRollbackCommand(a), historyBranchCommand(a), historyCommitCommand(a), historyDiscardCommand(a))
+		historyRollbackCommand(a), historyBranchCommand(a), historyCommitCommand(a), historyDiscardCommand(a),
+		historyApplyCommand(a), historyMendCommand(a))
 	return parent(command)
 }
 
@@ -129,6 +130,12 @@ func describeCommit(c protocols.Commit) string {
 		return "copied in"
 	case protocols.CommitInterrupted:
 		return "a checkout, cut short"
+	case protocols.CommitSync:
+		return "synced from its folder"
+	case protocols.CommitApply:
+		return fmt.Sprintf("applied %d to its folder", c.Of)
+	case protocols.CommitUnapply:
+		return fmt.Sprintf("took back the apply of %d", c.Of)
 	case protocols.CommitRollback:
 		return fmt.Sprint("rollback to ", c.Of)
 	case protocols.CommitUndo, protocols.CommitMerge, protocols.CommitFork:

@@ -13,15 +13,22 @@ import (
 
 func historyDiffCommand(a *app) *cobra.Command {
 	var options client.DiffOptions
+	var proposed bool
 	command := &cobra.Command{
 		Use:   "diff SEAT [[FROM] COMMIT]",
 		Short: "Show what a commit changed, or what differs between two",
 		Long:  "Show what a commit changed, by default the current one, or what differs between two.",
 		Example: `  usher history diff a
   usher history diff a 7
+  usher history diff a --proposal
   usher history diff a 1 main --names`,
 		Args: needs("SEAT", "[FROM]", "[COMMIT]"),
 		RunE: a.onSeat(func(ctx context.Context, seat *client.Seat, args [3]string) error {
+			if proposed && args[2] != "" {
+				return usagef("a proposal is of one commit; leave FROM out")
+			} else if proposed {
+				return a.showProposal(ctx, seat, args[0], client.ProposalOptions{At: args[1], Names: options.Names})
+			}
 			if options.From, options.To = args[1], args[2]; options.To == "" {
 				options.From, options.To = "", args[1]
 			}
@@ -33,6 +40,7 @@ func historyDiffCommand(a *app) *cobra.Command {
 		}),
 	}
 	command.Flags().BoolVar(&options.Names, "names", false, "list the paths, without their contents")
+	command.Flags().BoolVar(&proposed, "proposal", false, "show what an apply would change in the --work folder")
 	return command
 }
 

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"usher/client"
+	"usher/protocols"
 )
 
 func init() { register(inboxCommand) }
@@ -31,6 +34,7 @@ func inboxListCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			_ = c.OfferAll(command.Context()) // the inbox is worth listing without them
 			items, err := c.Inbox(command.Context(), filter)
 			if err != nil {
 				return err
@@ -60,8 +64,15 @@ func inboxShowCommand(a *app) *cobra.Command {
 				return err
 			}
 			item, err := c.InboxItem(command.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			changes, err := a.proposalOf(command.Context(), item)
 			if err == nil {
-				a.reportItem(item)
+				a.report(struct {
+					protocols.InboxItem
+					Proposal *protocols.Proposal `json:"proposal,omitempty"`
+				}{item, changes}, strings.TrimRight(describeWhole(item, changes)+"\n"+replyHint(item), "\n"))
 			}
 			return err
 		},

@@ -150,7 +150,11 @@ func (a *app) confirm(ctx context.Context, item protocols.InboxItem, question st
 	if input, _ := a.stdin.(io.Writer); !isTerminal(input) || !isTerminal(a.stderr) {
 		return nil
 	}
-	_, _ = fmt.Fprintf(a.stderr, "%s\n%s [y/N] ", safe(describeItem(item)), safe(question))
+	changes, err := a.proposalOf(ctx, item)
+	if err != nil {
+		return err
+	}
+	_, _ = fmt.Fprintf(a.stderr, "%s\n%s [y/N] ", safe(describeWhole(item, changes)), safe(question))
 	answer := make(chan string, 1)
 	go func() { // Ctrl-C must still work
 		line, _ := bufio.NewReader(a.stdin).ReadString('\n')

@@ -22,6 +22,7 @@ type itemLook struct {
 
 // itemLooks has a look for each kind of request with details.
 var itemLooks = map[string]func(protocols.InboxItem) itemLook{
+	"apply":     applyLook,
 	"message":   messageLook,
 	"candidate": candidateLook,
 }

@@ -127,6 +127,10 @@ func describeEntry(entry protocols.LedgerEntry) string {
 		return fmt.Sprintf("%s resized the screen to %dx%d", who, body.Size[0], body.Size[1])
 	case "history undo", "history rollback", "history branch", "history commit", "history discard":
 		return strings.TrimSpace(fmt.Sprintf("%s ran history %s %s", who, body.Event, body.To+body.Branch))
+	case "history sync":
+		return who + " brought its folder's changes in"
+	case "history work", "history applying", "history applied", "history apply failed", "history unapplied", "folder ":
+		return describeWorkEntry(entry)
 	case "history fork":
 		return fmt.Sprintf("%s forked it from commit %s of %s", who, body.To, body.From)
 	case "secret add":

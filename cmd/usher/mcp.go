@@ -128,6 +128,9 @@ func (a *app) serveMCP(ctx context.Context, flags *seatFlags, serve func(server 
 	if err != nil {
 		return err
 	}
+	if seat.Work != nil && !flags.copied {
+		a.catchUpSeat(ctx, daemon.Seat(seat.Name))
+	}
 	a.note("Serving the seat %s over MCP. To watch it: usher watch %[1]s\n%s", seat.Name, filesHint(seat.Name))
 	if flags.name == "" {
 		defer a.dropIfUnused(context.WithoutCancel(ctx), daemon, seat.Name)()

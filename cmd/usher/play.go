@@ -41,6 +41,7 @@ seat, it waits for them to hand it back, and then stops.`,
 		},
 	}
 	flags.add(command)
+	flags.addStrict(command)
 	return command
 }
 
@@ -54,6 +55,7 @@ type playReport struct {
 	// Line and Error say where and why play stopped, if it did.
 	Line  int              `json:"line,omitempty"`
 	Error *protocols.Error `json:"error,omitempty"`
+	workReport
 }
 
 func (a *app) play(ctx context.Context, path string, flags *seatFlags) error {
@@ -79,7 +81,11 @@ func (a *app) play(ctx context.Context, path string, flags *seatFlags) error {
 	if err != nil {
 		return err
 	}
-	defer a.note("%s", filesHint(seat.Name))
+	work, err := a.beginWork(ctx, c, seat.Name, flags)
+	if err != nil {
+		return err
+	}
+	defer func() { a.note("%s", a.whereFilesAre(seat.Name)) }()
 	run, life, leave, err := c.LeadRun(ctx, protocols.RunRequest{Seat: seat.Name, Task: "play " + path})
 	if err != nil {
 		return err
@@ -103,10 +109,14 @@ func (a *app) play(ctx context.Context, path string, flags *seatFlags) error {
 		err = fmt.Errorf("stopped at line %d of %s: %w", report.Line, path, err)
 		end.Error, summary = err.Error(), ""
 	}
-	a.report(report, summary)
-	if recordErr := c.RecordRun(context.WithoutCancel(ctx), run.ID, end); err == nil {
+	recordErr := c.RecordRun(context.WithoutCancel(ctx), run.ID, end)
+	if touched := work.end(ctx, run.ID); touched != nil && err == nil {
+		err, report.Error = touched, asFailure(touched)
+	}
+	if report.workReport = a.work; err == nil {
 		err = recordErr
 	}
+	a.report(report, summary)
 	return err
 }
 

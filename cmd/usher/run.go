@@ -83,6 +83,7 @@ progress, and 130 after Ctrl-C. With --detach the run outlives its terminal: see
 	f.model.add(command, "the model's `SPEC`, as listed above (default $USHER_MODEL)")
 	f.budgets.add(command)
 	f.seat.add(command)
+	f.seat.addStrict(command)
 	return command
 }
 
@@ -127,7 +128,7 @@ func (a *app) startRun(ctx context.Context, f *runFlags, argument string, run fu
 		return a.detach(ctx, f, seat.Name, argument)
 	}
 	a.note("Running %s in the seat %s. To watch it: usher watch %[2]s", f.model.spec, seat.Name)
-	summary, err := run(daemon, seat.Name)
+	summary, err := a.within(ctx, daemon, seat.Name, &f.seat, func() (agentloop.Summary, error) { return run(daemon, seat.Name) })
 	defer a.noteWakes(ctx, daemon, seat.Name, summary.Run)
 	return a.endRun(seat.Name, f.model, summary, err)
 }
@@ -157,6 +158,7 @@ type runReport struct {
 	// Files is a source for usher cp.
 	Files string           `json:"files"`
 	Error *protocols.Error `json:"error,omitempty"`
+	workReport
 }
 
 // endRun reports a run, however it ended.
@@ -166,7 +168,7 @@ func (a *app) endRun(seat string, model modelFlags, s agentloop.Summary, err err
 		Run: s.Run, Seat: seat, Model: model.spec, Reason: s.Reason, Answer: s.Answer,
 		Turns: s.Turns, Calls: s.Calls, InputTokens: s.InputTokens, OutputTokens: s.OutputTokens, Cost: s.Cost,
 		Seconds: s.Worked.Round(time.Millisecond).Seconds(), WaitedSeconds: s.Waited.Round(time.Millisecond).Seconds(),
-		Files: seat + ":/workspace", Error: failure,
+		Files: seat + ":/workspace", Error: failure, workReport: a.work,
 	}, s.Answer)
 
 	took := fmt.Sprintf("%.1f s", s.Worked.Seconds())
@@ -177,7 +179,7 @@ func (a *app) endRun(seat string, model modelFlags, s agentloop.Summary, err err
 		took += fmt.Sprintf(" (and %.1f s waiting for you)", s.Waited.Seconds())
 	}
 	a.note("\n%s, %s in and %d out, %s.\n%s",
-		count(s.Turns, "turn"), count(s.InputTokens, "token"), s.OutputTokens, took, filesHint(seat))
+		count(s.Turns, "turn"), count(s.InputTokens, "token"), s.OutputTokens, took, a.whereFilesAre(seat))
 	if err == nil {
 		return nil
 	}

@@ -25,6 +25,9 @@ type seatFlags struct {
 	forward              []int
 	noReplay             bool
 	caps                 home.Caps
+	strict               bool
+	// copied is set once this command has copied work.
+	copied bool
 }
 
 // add gives a command --seat and the flags of a new seat.
@@ -36,7 +39,7 @@ func (f *seatFlags) add(command *cobra.Command) {
 func (f *seatFlags) addSettings(command *cobra.Command) {
 	flags := command.Flags()
 	flags.Var(&f.size, "size", "the screen's size (default 1280x800)")
-	flags.StringVar(&f.work, "work", "", "start /workspace as a copy of `DIR`, which is never written to")
+	flags.StringVar(&f.work, "work", "", "start /workspace as a copy of `DIR`, which only an apply of yours changes")
 	flags.StringArrayVar(&f.exclude, "exclude", nil, "leave what matches `GLOB` out of that copy, as .gitignore would (repeatable)")
 	flags.StringArrayVar(&f.mounts, "mount", nil, "show `PATH` in the seat, live and read-only, at the same path (repeatable)")
 	flags.StringArrayVar(&f.env, "env", nil, "set `NAME=VALUE` in the seat, or pass on your own NAME (repeatable)")
@@ -55,6 +58,9 @@ func (f *seatFlags) request() (protocols.SeatRequest, error) {
 	}
 	if f.work == "" && len(f.exclude) > 0 {
 		return request, usagef("--exclude needs --work DIR")
+	}
+	if f.strict && f.work+f.name == "" {
+		return request, usagef("--strict needs --work DIR")
 	}
 	if f.work != "" {
 		if info, err := os.Stat(f.work); err != nil {
@@ -110,8 +116,10 @@ func parseEnv(settings []string) (map[string]string, error) {
 // unmet names a flag that asks for what an existing seat does not have, or is "".
 func (f *seatFlags) unmet(request protocols.SeatRequest, seat protocols.Seat) string {
 	switch {
-	case f.work != "":
+	case f.work != "" && !f.isWorkOf(seat):
 		return "--work"
+	case f.work != "" && lacksAny(seat.Work.Exclude, f.exclude):
+		return "--exclude"
 	case len(f.env) > 0:
 		return "--env"
 	case f.noReplay:
@@ -126,6 +134,11 @@ func (f *seatFlags) unmet(request protocols.SeatRequest, seat protocols.Seat) st
 		return "--forward"
 	}
 	return unmetCap(request.Caps, seat.Caps)
+}
+
+func (f *seatFlags) isWorkOf(seat protocols.Seat) bool {
+	folder, err := spellFolder(f.work)
+	return err == nil && seat.Work != nil && seat.Work.Folder == folder
 }
 
 func lacksAny[T comparable](has, wanted []T) bool {

@@ -37,6 +37,11 @@ func findSeat(ctx context.Context, c *client.Client, f *seatFlags) (protocols.Se
 		return protocols.Seat{}, protocols.Errorf(protocols.NoSeat, "no seat is named")
 	}
 	seat, err := c.Seat(f.name).Info(ctx)
+	if err == nil && f.work != "" && seat.Work == nil {
+		err = exitWith(statusUsage, fmt.Errorf(
+			"the seat %s exists, and --work only applies to a new one; if it began as a copy of that folder, say so once with `usher seat sync %[1]s --work %s`",
+			f.name, shellWord(f.work)))
+	}
 	if flag := f.unmet(request, seat); err == nil && flag != "" {
 		err = exitWith(statusUsage, fmt.Errorf(
 			"the seat %s exists, and %s only applies to a new one; leave the flag out, name another seat, or start afresh with `usher seat rm --purge %[1]s`",
@@ -80,7 +85,8 @@ func (a *app) makeSeat(ctx context.Context, c *client.Client, f *seatFlags) (pro
 	if err != nil || f.work == "" {
 		return seat, err
 	}
-	return seat, a.copyWork(ctx, c, seat, f)
+	err = a.copyWork(ctx, c, &seat, f)
+	return seat, err
 }
 
 // filesHint says how to get a seat's files.

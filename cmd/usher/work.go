@@ -13,7 +13,7 @@ import (
 
 // copyWork fills a new seat's workspace from --work. If it cannot, it takes the
 // seat back, and loses none of the files that an earlier seat of the name left.
-func (a *app) copyWork(ctx context.Context, c *client.Client, seat protocols.Seat, f *seatFlags) error {
+func (a *app) copyWork(ctx context.Context, c *client.Client, seat *protocols.Seat, f *seatFlags) error {
 	cleanup := context.WithoutCancel(ctx)
 	empty, err := isEmpty(ctx, c.Seat(seat.Name), "/workspace")
 	if err == nil && !empty {
@@ -22,12 +22,31 @@ func (a *app) copyWork(ctx context.Context, c *client.Client, seat protocols.Sea
 	if err != nil {
 		return errors.Join(err, c.RemoveSeat(cleanup, seat.Name, false))
 	}
-	copied, err := a.upload(ctx, c.Seat(seat.Name), upload{source: f.work, exclude: f.exclude})
-	if err != nil {
+	if seat.Work, err = a.copyFolder(ctx, c.Seat(seat.Name), f); err != nil {
 		return errors.Join(fmt.Errorf("cannot copy %s: %w", f.work, err), discard(cleanup, c, seat.Name))
 	}
-	a.note("Copied %s from %s.", copied, f.work)
 	return nil
+}
+
+// copyFolder returns what the daemon has been told of the folder.
+func (a *app) copyFolder(ctx context.Context, seat *client.Seat, f *seatFlags) (*protocols.Work, error) {
+	w, err := a.openWork(ctx, seat, f.work)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	copied, err := a.upload(ctx, seat, upload{source: w.Path(), exclude: f.exclude})
+	if err != nil {
+		return nil, err
+	}
+	a.note("Copied %s from %s.", copied, f.work)
+	w.work.Exclude, w.work.Guarded, f.copied = f.exclude, nil, true
+	_ = w.guard(ctx, nil) // an apply looks again, and does not go on without
+	if err := seat.SetWork(context.WithoutCancel(ctx), w.work, true); err != nil {
+		a.note("The seat has its files, but will make no proposal: %v", err)
+		return nil, nil
+	}
+	return &w.work, nil
 }
 
 func errKeptFiles(seat string) error {

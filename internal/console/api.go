@@ -41,6 +41,8 @@ func (s *server) routes() map[string]http.HandlerFunc {
 		"POST /api/seats/{seat}/say": command(func(r *http.Request, words protocols.Message) error {
 			return s.seat(r).Say(r.Context(), words.Text)
 		}),
+		"GET /api/inbox/{id}/proposal": asJSON(s.proposalOf),
+		"GET /api/inbox/{id}/result":   asJSON(s.resultOf),
 		"POST /api/inbox/{id}": command(func(r *http.Request, decision protocols.Decision) error {
 			_, err := s.daemon.Decide(r.Context(), r.PathValue("id"), decision)
 			return err

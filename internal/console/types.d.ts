@@ -18,12 +18,34 @@ interface InboxItem {
   text: string;
   hosts?: string[];
   details?: {
+    apply?: { folder: string; added: number; changed: number; removed: number };
     candidate?: { name: string; about?: string; system?: string };
     message?: { destination: string; via: string; from?: string; to: string; subject?: string };
   };
   result?: { state: string; text?: string };
   created: string;
   hash: string;
+}
+
+interface FileState {
+  type: string;
+  mode?: string;
+  size?: number;
+  target?: string;
+}
+
+interface FileChange {
+  path: string;
+  before?: FileState;
+  after?: FileState;
+  patch?: string;
+  no_patch?: string;
+}
+
+interface Proposal {
+  changes: FileChange[];
+  left_out?: { path: string; why: string }[];
+  left_out_count: number;
 }
 
 interface Run {

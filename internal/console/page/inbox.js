@@ -1,5 +1,6 @@
 // What agents have asked of a person.
 import { command, path } from "./api.js";
+import { applyCard } from "./apply.js";
 import { candidateCard } from "./candidate.js";
 import { button, el, Rows } from "./dom.js";
 import { exposure, textForm } from "./forms.js";
@@ -32,6 +33,7 @@ function helpCard(item) {
  * @type {Record<string, (item: InboxItem) => {element: HTMLElement, update(item: InboxItem): void}>}
  */
 const kinds = {
+  apply: applyCard,
   candidate: candidateCard,
   host: hostCard,
   message: messageCard,
