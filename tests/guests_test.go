@@ -92,7 +92,8 @@ func TestUsersShareARootDaemonAndNothingElse(t *testing.T) {
 		address, token, _ := strings.Cut(watch.URL, "#token=")
 		request := must(http.NewRequest(http.MethodPost, address+"api/seats/a/take", strings.NewReader("{}")))
 		request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
-		response := must(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		check(t, err)
 		defer response.Body.Close()
 		lacks(t, string(must(io.ReadAll(response.Body))), "error")
 		contains(t, ben.usher("seat", "ls", "--json"), `"by":"uid:61002"`)

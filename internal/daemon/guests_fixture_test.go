@@ -129,7 +129,10 @@ func (u *tenant) send(line, run string) (status int, body string) {
 	path, content, _ := strings.Cut(rest, " ")
 	request := must(http.NewRequestWithContext(u.t.Context(), method, "http://usher"+path, strings.NewReader(content)))
 	request.Header.Set(protocols.HeaderRun, run)
-	response := must(u.raw.RoundTrip(request))
+	response, err := u.raw.RoundTrip(request)
+	if err != nil {
+		u.t.Fatal(err)
+	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK || !strings.HasPrefix(path, "/v1/events") {
 		return response.StatusCode, string(must(io.ReadAll(response.Body)))

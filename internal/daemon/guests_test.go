@@ -51,7 +51,10 @@ func (u *tenant) state() map[string]string {
 	state["ports"] = u.do("POST /v1/seats/"+u.seat+"/watch {}", "")
 	var watch protocols.Watch
 	_ = json.Unmarshal([]byte(state["ports"]), &watch)
-	console := must(http.Get(watch.URL))
+	console, err := http.Get(watch.URL)
+	if err != nil {
+		u.t.Fatal(err)
+	}
 	defer func() { _ = console.Body.Close() }()
 	state["console"] = string(must(io.ReadAll(console.Body)))
 	return state
@@ -163,6 +166,8 @@ func TestAGuestGetsNothingThatOnlyTheDaemonsUserCouldReach(t *testing.T) {
 		`POST /v1/seats {"name": "b", "allow": ["example.com", "localhost:3000"]}`,
 		`POST /v1/seats {"name": "b", "allow": ["10.0.0.5"]}`,
 		`POST /v1/seats/a/ask {"for": "host", "hosts": ["[::ffff:127.0.0.1]"]}`,
+		`POST /v1/contract {"name": "b", "mounts": ["/srv"]}`,
+		`POST /v1/contract {"name": "b", "allow": ["10.0.0.5"]}`,
 		`POST /v1/watch {"console_port": 1023}`,
 		`POST /v1/seats/a/watch {"vnc": "127.0.0.1:1023"}`,
 		`POST /v1/seats/a/watch {"vnc": "127.0.0.1:telnet"}`,
