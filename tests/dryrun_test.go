@@ -21,6 +21,10 @@ func TestADryRunPrintsThePlanAndLeavesNoTrace(t *testing.T) {
 		`"model":"openai:puppet"`, `"seat":"a","exists":true`, `"allow":[]`, `"budgets":{"max_turns":50,`)
 	equal(t, d.usher("ledger", "export")+d.usher("seat", "ls"), before)
 	equal(t, len(model.requests), 0)
+	contains(t, d.failsWith(2, "run", "Task", "--dry-run", "--seat", "a", "--strict"), "the seat a has none")
+
+	d.usher("seat", "new", "b", "--work", "site")
+	contains(t, d.usher("contract", "--seat", "b"), "write to "+d.dir+"/site, of which it has a copy", "that its changes go to "+d.dir+"/site")
 }
 
 func TestADryRunFailsAsTheRunWould(t *testing.T) {

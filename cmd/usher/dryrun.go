@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"usher/client"
@@ -36,6 +35,9 @@ func (a *app) planRun(ctx context.Context, c *client.Client, f *runFlags) error 
 	} else if hasCode(err, protocols.NoSeat) {
 		err = a.planSeat(ctx, c, &f.seat, &plan)
 	}
+	if err == nil && f.seat.strict && plan.Work == "" {
+		err = errNothingStrict(plan.Seat)
+	}
 	if err == nil {
 		a.report(plan, plan.describe())
 		a.note("\nNothing was run. `usher contract` says what an agent may and may not do.")
@@ -63,8 +65,8 @@ func (a *app) planSeat(ctx context.Context, c *client.Client, f *seatFlags, plan
 	if err != nil {
 		return fmt.Errorf("cannot copy %s: %w", f.work, err)
 	}
-	folder, entry, err := locate(f.work)
-	plan.Work, plan.Copy = filepath.Join(folder, entry), &size
+	plan.Copy = &size
+	plan.Work, err = spellFolder(f.work)
 	return err
 }
 

@@ -19,6 +19,10 @@ func (f *seatFlags) addStrict(command *cobra.Command) {
 	command.Flags().BoolVar(&f.strict, "strict", false, "fail if the --work folder changes during the run")
 }
 
+func errNothingStrict(seat string) error {
+	return usagef("--strict checks the folder of --work, and the seat %s has none", seat)
+}
+
 // workReport is how a run has left the folder that its seat is a copy of.
 type workReport struct {
 	Check    *protocols.FolderCheck  `json:"folder_check,omitempty"`
@@ -45,7 +49,7 @@ type workRun struct {
 func (a *app) beginWork(ctx context.Context, c *client.Client, name string, f *seatFlags) (*workRun, error) {
 	info, err := c.Seat(name).Info(ctx)
 	if err == nil && info.Work == nil && f.strict {
-		err = usagef("--strict checks the folder of --work, and the seat %s has none", name)
+		err = errNothingStrict(name)
 	}
 	if err != nil || info.Work == nil {
 		return nil, err
