@@ -74,9 +74,9 @@ lint: ## run gofmt, go vet, golangci-lint, shellcheck, flake8, tsc and eslint
 	@scripts/install-packages lint
 	@scripts/with-go scripts/lint $(GOLANGCI_LINT) $(PKG)
 
-bench: build ## measure seats, history, screenshots, outlines, clicks and VNC
+bench: build ## measure Usher, and other stacks beside it; ONLY=PATTERN picks parts, SAMPLES=N sets their length
 	@scripts/install-packages run demo test bench
-	$(GO) run ./tests/bench
+	$(GO) run ./tests/bench -only '$(ONLY)' $(if $(SAMPLES),-samples $(SAMPLES))
 
 tokens: ## count the tokens of each step of the editor task, outline against screenshot
 	@scripts/install-packages run demo test

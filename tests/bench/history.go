@@ -25,7 +25,7 @@ func (b *bench) history(ctx context.Context) {
 
 	b.err = errors.Join(b.err, sh(`mkdir -p {1..25}/{1..20} && for d in */*; do for f in {1..100}; do printf '%s %1000s' $d $f > $d/$f; done; done`))
 	b.time("The same, among 50,000 files", "2 ms more", func(int) error { return sh("true") })
-	b.time("Command that changes one of them", "50 ms more", func(i int) error { return sh(fmt.Sprintf("echo %d >> 7/7/%d", i, i+1)) })
+	b.time("Command that changes one of them", "50 ms more", func(i int) error { return sh(fmt.Sprintf("echo %d >> 7/7/%d", i, i%100+1)) })
 	b.time("Its undo, which walks them all", "", func(int) error {
 		done, err := seat.Undo(ctx)
 		if err == nil && done.Commit.Changed != 1 {

@@ -3,13 +3,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
+	"regexp"
 	"slices"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -17,33 +22,78 @@ import (
 	"usher/protocols"
 )
 
-const (
-	program = "bin/usher"
-	samples = 100
+const program = "bin/usher"
+
+// part is some rows that can be measured without the others.
+type part struct {
+	name    string
+	samples int // for each row, unless a flag gives another number
+	measure func(*bench, context.Context)
+}
+
+var parts = []part{
+	{"seats", 100, (*bench).seats},
+	{"history", 100, (*bench).history},
+	{"memory", 100, (*bench).memory},
+	{"widgets", 100, (*bench).widgets},
+	{"large", 100, (*bench).large},
+	{"vnc", 60, (*bench).vnc},
+}
+
+var (
+	only    = flag.String("only", "", "measure the parts whose names match this `pattern`")
+	samples = flag.Uint("samples", 0, "take this `number` of samples for each row, in place of the part's own")
 )
 
 func main() {
-	if err := run(context.Background()); err != nil {
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	chosen, err := choose(*only)
+	if err == nil {
+		err = run(ctx, chosen)
+	}
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
+// choose returns the parts whose names match a pattern.
+func choose(pattern string) (chosen []part, err error) {
+	wanted, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, p := range parts {
+		names = append(names, p.name)
+		if wanted.MatchString(p.name) {
+			chosen = append(chosen, p)
+		}
+	}
+	if chosen == nil {
+		return nil, fmt.Errorf("no part matches %q; the parts are %s", pattern, strings.Join(names, ", "))
+	}
+	return chosen, nil
+}
+
 // bench has a daemon of its own. After the first error it measures nothing more.
 type bench struct {
 	*client.Client
-	daemon protocols.Daemon
-	table  *tabwriter.Writer
-	err    error
+	daemon  protocols.Daemon
+	table   *tabwriter.Writer
+	samples int
+	err     error
 }
 
-func run(ctx context.Context) (err error) {
+func run(ctx context.Context, chosen []part) (err error) {
 	home, err := os.MkdirTemp("", "usher-bench-")
 	if err != nil {
 		return err
 	}
 	usher := func(args ...string) *exec.Cmd {
-		command := exec.CommandContext(ctx, program, args...)
+		command := exec.CommandContext(context.WithoutCancel(ctx), program, args...)
 		command.Env, command.Stderr = append(os.Environ(), "USHER_HOME="+home, "USHER_FIREWALL=off"), os.Stderr
 		return command
 	}
@@ -60,18 +110,16 @@ func run(ctx context.Context) (err error) {
 	defer b.Close()
 
 	fmt.Fprintln(b.table, "\tMedian\t95th percentile\tGoal")
-	b.seats(ctx)
-	b.history(ctx)
-	b.memory(ctx)
-	b.widgets(ctx)
-	b.large(ctx)
-	b.vnc(ctx)
+	for _, p := range chosen {
+		b.samples = cmp.Or(int(*samples), p.samples)
+		p.measure(b, ctx)
+	}
 	return errors.Join(b.err, b.table.Flush())
 }
 
 // time prints how long do takes.
 func (b *bench) time(name, goal string, do func(i int) error) {
-	times := make([]time.Duration, samples)
+	times := make([]time.Duration, b.samples)
 	for i := range times {
 		if b.err != nil {
 			return
@@ -83,6 +131,6 @@ func (b *bench) time(name, goal string, do func(i int) error) {
 		times[i] = time.Since(start)
 	}
 	slices.Sort(times)
-	ms := func(percentile int) float64 { return times[samples*percentile/100].Seconds() * 1000 }
+	ms := func(percentile int) float64 { return times[b.samples*percentile/100].Seconds() * 1000 }
 	fmt.Fprintf(b.table, "%s\t%.1f ms\t%.1f ms\t%s\n", name, ms(50), ms(95), goal)
 }

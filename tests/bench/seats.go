@@ -21,13 +21,13 @@ func (b *bench) seats(ctx context.Context) {
 		_, err := b.Seat(name(i)).See(ctx, protocols.SeeRequest{Image: true})
 		return err
 	})
-	fmt.Fprintf(b.table, "Memory of an empty seat\t%.2f MB\t\t1 MB\n", float64(b.privateMemory()-before)/samples/1e6)
+	fmt.Fprintf(b.table, "Memory of an empty seat\t%.2f MB\t\t1 MB\n", float64(b.privateMemory()-before)/float64(b.samples)/1e6)
 
 	b.time("First command, which starts the sandbox", "", func(i int) error {
 		_, err := b.Seat(name(i)).Sh(ctx, protocols.ShRequest{Command: "true"})
 		return err
 	})
-	for i := range samples {
+	for i := range b.samples {
 		b.err = errors.Join(b.err, b.RemoveSeat(ctx, name(i), true))
 	}
 }

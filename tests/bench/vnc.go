@@ -23,12 +23,9 @@ var pageSource string
 
 var pageCommand = []string{"/usr/bin/python3", "-c", pageSource}
 
-const (
-	keystrokes = 60
-	// keyGap is the least time from a key's pixels to the next key. Up to half as
-	// much is added, so that keys keep step with no server's clock.
-	keyGap = 60 * time.Millisecond
-)
+// keyGap is the least time from a key's pixels to the next key. Up to half as
+// much is added, so that keys keep step with no server's clock.
+const keyGap = 60 * time.Millisecond
 
 // vncServer shows the page at 1280 by 800, on a loopback port.
 type vncServer struct {
@@ -100,7 +97,7 @@ func (b *bench) measureVNC(name string, s vncServer, encoding int32) error {
 		name string
 		key  rune
 	}{{"typing", 'm'}, {"scrolling", rune(input.Down)}} {
-		row, err := pressKeys(c, s.pids, work.key)
+		row, err := pressKeys(c, s.pids, work.key, b.samples)
 		if err != nil {
 			return fmt.Errorf("%s: %w", work.name, err)
 		}
@@ -110,7 +107,7 @@ func (b *bench) measureVNC(name string, s vncServer, encoding int32) error {
 }
 
 // pressKeys times each key up to the end of the first update that changes a pixel.
-func pressKeys(c *rfbtest.Client, pids []int, key rune) (row string, err error) {
+func pressKeys(c *rfbtest.Client, pids []int, key rune, keystrokes int) (row string, err error) {
 	bytes := c.Received
 	cpuBefore, errBefore := cpuTime(pids)
 	delays := make([]time.Duration, keystrokes)
@@ -128,7 +125,7 @@ func pressKeys(c *rfbtest.Client, pids []int, key rune) (row string, err error) 
 	slices.Sort(delays)
 	ms := func(d time.Duration) float64 { return d.Seconds() * 1000 }
 	return fmt.Sprintf("%.1f ms\t%.1f ms\t%d\t%.2f ms", ms(delays[keystrokes/2]), ms(delays[keystrokes*95/100]),
-		(c.Received-bytes)/keystrokes, ms(cpuAfter-cpuBefore)/keystrokes), errors.Join(errBefore, errAfter, c.Err)
+		(c.Received-bytes)/keystrokes, ms(cpuAfter-cpuBefore)/float64(keystrokes)), errors.Join(errBefore, errAfter, c.Err)
 }
 
 // changed looks only where the last update painted, so as to be quick.
