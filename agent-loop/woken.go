@@ -52,12 +52,12 @@ func KeyCure(o Options, server string) string {
 	if c.parse(o) != nil || c.backend.keyVariable == "" {
 		return ""
 	}
-	cure := `save the key in a file, and name that with key_file = "FILE"`
+	cure := `set key_file to the path of a file that holds the key`
 	if c.table.KeyEnv != "" {
-		cure += " in place of key_env"
+		cure += ", in place of key_env"
 	}
 	if server != "" && server != "https://"+c.backend.host && c.table.BaseURL == "" {
-		cure = fmt.Sprintf(`if it needs a key, %s; and set base_url to its full URL at %s,`, cure, server)
+		cure = fmt.Sprintf("set base_url to the full URL at %s, and if that needs a key, %s", server, cure)
 	}
-	return cure + " under " + c.heading()
+	return "under " + c.heading() + ", " + cure
 }

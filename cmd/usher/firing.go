@@ -63,7 +63,7 @@ func (a *app) wakeLoop(ctx context.Context, id string) (c *client.Client, w prot
 	}
 	config, _ := a.config() // err has its fault
 	if cure := agentloop.KeyCure(agentloop.Options{Model: w.Model, Config: config}, w.Server); cure != "" {
-		err = fmt.Errorf("a firing has no shell's variables and no --base-url, so %s in %s. Without that: %w", cure, home.ConfigPath(), err)
+		err = protocols.Errorf(codeFailed, "a firing has no shell's variables and no --base-url. In %s, %s. (Without that: %s)", home.ConfigPath(), cure, err)
 	}
 	return nil, w, nil, err
 }

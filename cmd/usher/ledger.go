@@ -107,6 +107,7 @@ func describeEntry(entry protocols.LedgerEntry) string {
 	var body struct {
 		Event, Name, Via, Note, Text, VNC, Console, From, To, Branch string
 		Size                                                         [2]int
+		Wake                                                         protocols.Wake
 	}
 	if json.Unmarshal(entry.Body, &body) != nil {
 		return ""
@@ -137,6 +138,16 @@ func describeEntry(entry protocols.LedgerEntry) string {
 		return who + " gave it the secret " + body.Name
 	case "secret rm":
 		return who + " removed the secret " + body.Name
+	case "wake add":
+		return fmt.Sprintf("%s added %s (%s): %s", who, body.Wake.ID, body.Wake.When, body.Wake.Task)
+	case "wake rm":
+		return who + " removed " + body.Wake.ID
+	case "wake fire":
+		return body.Wake.ID + " fired. " + body.Wake.Cause
+	case "wake fail":
+		return body.Wake.ID + " failed: " + body.Wake.Error
+	case "wake limit":
+		return body.Wake.ID + " was put off: " + body.Wake.Error
 	case "seat pause":
 		return who + " paused the seat"
 	case "seat resume":
