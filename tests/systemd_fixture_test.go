@@ -3,6 +3,7 @@
 package tests_test
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -103,14 +104,15 @@ func (c *container) halt() {
 
 // ownCgroups makes a child of this process's cgroup in each hierarchy that systemd uses.
 func ownCgroups(t *testing.T) (made []string) {
+	name := "systemd-test-" + rand.Text() // the same in all, as systemd-nspawn copies one's path to the other
 	mounts := map[string]string{"": "/sys/fs/cgroup"}
 	if _, err := os.Stat("/sys/fs/cgroup/unified"); err == nil {
 		mounts = map[string]string{"": "/sys/fs/cgroup/unified", "name=systemd": "/sys/fs/cgroup/systemd"}
 	}
 	for line := range strings.Lines(string(must(os.ReadFile("/proc/self/cgroup")))) {
 		if fields := strings.SplitN(strings.TrimSpace(line), ":", 3); mounts[fields[1]] != "" {
-			dir, err := os.MkdirTemp(mounts[fields[1]]+fields[2], "systemd-test-")
-			check(t, err)
+			dir := filepath.Join(mounts[fields[1]], fields[2], name)
+			check(t, os.Mkdir(dir, 0o755))
 			made = append(made, dir)
 		}
 	}
