@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"usher/client"
@@ -23,7 +24,7 @@ import (
 func TestMain(m *testing.M) {
 	// The daemon runs its own executable to check a wake-up, which must not run the tests again.
 	if len(os.Args) > 1 && os.Args[1] == "wake" {
-		return
+		syscall.Exit(0) // at once, where the race detector would linger for a second
 	}
 	m.Run()
 }
