@@ -87,6 +87,7 @@ func listing(c *client.Client, _ string) http.Handler {
 var belongings = []string{
 	`POST /v1/seats {"name": "SEAT", "env": {"KEY": "MARK"}}`,
 	`POST /v1/runs {"seat": "SEAT", "task": "MARK"}`,
+	`PUT /v1/seats/SEAT/work?copied=true {"folder": "/MARK"}`,
 	`POST /v1/seats/SEAT/sh {"command": "echo MARK > MARK"}`,
 	`POST /v1/seats/SEAT/ask {"for": "help", "text": "MARK"}`,
 	`POST /v1/seats/SEAT/ask {"for": "remember", "text": "MARK"}`,
