@@ -14,7 +14,7 @@ GO := scripts/with-go go
 slow = $(GO) test -tags slow -count=1 -timeout=60m ./tests -run "^($$(sed -n 's/^func \(Test\w*\).*/\1/p' $(1) | paste -sd '|'))$$"
 
 .NOTPARALLEL:
-.PHONY: help build demo test test-apps test-harness test-native test-systemd test-llama test-ollama test-vendors fuzz conformance lint bench tokens generate install clean
+.PHONY: help build demo test test-apps test-harness test-native test-systemd test-llama test-ollama test-vendors fuzz conformance lint bench soak density tokens generate install clean
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile
@@ -77,6 +77,14 @@ lint: ## run gofmt, go vet, golangci-lint, shellcheck, flake8, tsc and eslint
 bench: build ## measure Usher, and other stacks beside it; ONLY=PATTERN picks parts, SAMPLES=N sets their length
 	@scripts/install-packages run demo test bench
 	$(GO) run ./tests/bench -only '$(ONLY)' $(if $(SAMPLES),-samples $(SAMPLES))
+
+soak: build ## make and remove seats for TIME, by default 1h, and fail if anything grows; SPEED=N hurries it
+	@scripts/install-packages run demo
+	$(GO) run ./tests/soak -time $(or $(TIME),1h) -speed $(or $(SPEED),1)
+
+density: build ## drive SEATS=1000 empty seats and APPS=100 editors at once, and time a seat beside unruly ones; ONLY=PATTERN picks parts, PLOT=FILE draws
+	@scripts/install-packages run demo
+	$(GO) run ./tests/soak -density -only '$(ONLY)' -plot '$(PLOT)' $(if $(SEATS),-seats $(SEATS)) $(if $(APPS),-apps $(APPS))
 
 tokens: ## count the tokens of each step of the editor task, outline against screenshot
 	@scripts/install-packages run demo test
