@@ -204,7 +204,7 @@ func TestARunEndsInAProposalAndChecksItsFolder(t *testing.T) {
 	p.person("echo mine > f; echo later2 > g; git commit -qam second")
 	request.answers("Done")
 	run.exits(1)
-	contains(t, run.said(), "f: changed", "g: changed", "f: staged", "HEAD: moved", "--strict fails")
+	contains(t, run.said(), "f: changed", "g: changed", "f: staged", "HEAD: moved", "first settle f", "--strict fails")
 	equal(t, d.latestRun().Reason, "failed")
 	contains(t, d.usher("ledger", "export", "--run", d.latestRun().ID), `"kind":"folder"`, `"untouched":false`)
 	told, _, err := d.try("inbox", "approve", report.Item)

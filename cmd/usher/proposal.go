@@ -30,9 +30,12 @@ func (a *app) showProposal(ctx context.Context, seat *client.Seat, name string, 
 	if err != nil {
 		return err
 	}
-	if a.report(p, proposalText(p)); len(p.Changes) == 0 {
+	switch a.report(p, proposalText(p)); {
+	case len(p.Changes) == 0:
 		a.note("The seat %s has no change to apply.", name)
-	} else {
+	case p.Folder == "":
+		a.note("\nTo apply it, name the folder: usher history apply %s --work DIR", name)
+	default:
 		a.note("\nTo apply just this: usher history apply %s --at %d --hash %s", name, p.Commit, p.Hash)
 	}
 	return nil

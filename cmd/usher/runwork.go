@@ -42,6 +42,8 @@ type workRun struct {
 	before *proposal.Survey
 	// failure is why there is no survey.
 	failure error
+	// conflicts keep the proposal from being applied, at the run's end.
+	conflicts proposal.Conflicts
 }
 
 // beginWork brings the folder's changes into a seat, and notes how the folder is. Only with --strict does a
@@ -139,6 +141,7 @@ func (r *workRun) look(ctx context.Context, seat *client.Seat) (check protocols.
 	var found *protocols.Proposal
 	if p, err := w.review(ctx, client.ProposalOptions{Names: true}); err == nil {
 		found = &p
+		r.conflicts, _ = errors.AsType[proposal.Conflicts](w.Check(p))
 	} else {
 		r.note("Cannot work out the proposal: %v", err)
 	}
@@ -192,7 +195,9 @@ func (r *workRun) describeProposal(p protocols.Proposal, item string) string {
 	}
 	first := protocols.Diff{Changes: p.Changes[:min(len(p.Changes), shown)], More: max(len(p.Changes)-shown, 0)}
 	apply := "usher history apply " + r.name
-	if item != "" {
+	if len(r.conflicts) > 0 {
+		apply = fmt.Sprintf("first settle %s with usher seat sync %s", somePaths(r.conflicts, len(r.conflicts)), r.name)
+	} else if item != "" {
 		apply += ", or usher inbox approve " + item
 	}
 	return strings.Join([]string{

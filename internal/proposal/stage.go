@@ -31,7 +31,9 @@ func permissions(state *protocols.FileState) uint32 {
 // files reads a tar stream whose entries are asked for in their order.
 type files struct{ *tar.Reader }
 
-func filesOf(stream io.Reader) files { return files{tar.NewReader(bufio.NewReaderSize(stream, 64<<10))} }
+func filesOf(stream io.Reader) files {
+	return files{tar.NewReader(bufio.NewReaderSize(stream, 64<<10))}
+}
 
 // copyTo writes a path's content, and fails unless that is just what the state says.
 func (s files) copyTo(w io.Writer, name string, want *protocols.FileState) error {

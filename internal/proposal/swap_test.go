@@ -111,10 +111,11 @@ func TestAChangeThatStopsAtAnyStepLeavesAllAsItWas(t *testing.T) {
 		for ; ; step++ {
 			// A failure, and then a crash at one of the steps back, if there are so many.
 			err := f.use(func(move int) error {
-				if move == step+1+step/2 {
-					panic(errCrash)
-				} else if move == step {
+				switch move {
+				case step:
 					return unix.EIO
+				case step + 1 + step/2:
+					panic(errCrash)
 				}
 				return nil
 			}, way.do)
