@@ -71,8 +71,10 @@ func await(path, old string) (mark string, err error) {
 			case event := <-watcher.Events:
 				name := filepath.Clean(event.Name)
 				concerned = ways[name] || filepath.Dir(name) == path
-			case <-watcher.Errors: // events were lost
-				concerned = true
+			case err := <-watcher.Errors:
+				if concerned = errors.Is(err, fsnotify.ErrEventOverflow); !concerned {
+					return "", err
+				}
 			}
 		}
 	}
