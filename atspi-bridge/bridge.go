@@ -17,6 +17,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"time"
 
 	"golang.org/x/time/rate"
 )
@@ -113,8 +114,10 @@ func (b *Bridge) CoverAt(ctx context.Context, id string, pixel image.Point) (*Co
 // Close ends the bus and the helper.
 func (b *Bridge) Close() {
 	b.cancel()
-	_ = b.listener.Close()
+	// Closing it now would race with a restart of the bus, which hands its descriptor on.
+	_ = b.listener.SetReadDeadline(time.Unix(1, 0))
 	<-b.stopped
+	_ = b.listener.Close()
 }
 
 // exchange asks the helper. A caller that gives up leaves the exchange to
