@@ -9,6 +9,8 @@ import (
 // Serve is the [serve] table, which the daemon reads as it starts. A zero field was not set.
 type Serve struct {
 	MaxSeats Count `toml:"max_seats"`
+	// LedgerResults caps the bodies of the ledger's results.
+	LedgerResults Bytes `toml:"ledger_results"`
 	// Metrics is an address to serve them on.
 	Metrics   string `toml:"metrics"`
 	LogFormat string `toml:"log_format"`

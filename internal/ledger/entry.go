@@ -33,6 +33,7 @@ const (
 	KindStop    = "stop"    // a person stopped a run
 	KindEnd     = "end"     // how a run ended
 	KindWake    = "wake"    // a person set or removed a wake-up, or one fired or failed
+	KindExpired = "expired" // the ledger's own word of results whose bodies it has purged
 	KindLost    = "lost"    // the ledger's own count of notes that it had to drop
 
 	KindUnfinished = "unfinished" // the daemon died in a call
@@ -76,6 +77,16 @@ INSERT INTO head VALUES (0, '');
 CREATE INDEX entries_by_seat ON entries (seat);
 CREATE INDEX entries_by_run ON entries (run);
 CREATE INDEX entries_by_call ON entries (call, seat);
+`, `
+CREATE INDEX entries_by_time ON entries (time);
+CREATE INDEX runs_in_order ON entries (kind) WHERE kind = 'run';
+CREATE INDEX runs_by_seat ON entries (seat, kind) WHERE kind = 'run';
+CREATE TABLE expiry (through INTEGER NOT NULL, bytes INTEGER NOT NULL);
+INSERT INTO expiry SELECT seq, 0 FROM head;
+CREATE TRIGGER purged AFTER DELETE ON bodies BEGIN
+	UPDATE expiry SET bytes = bytes - length(CAST(old.body AS BLOB))
+	WHERE old.seq > through AND (SELECT kind FROM entries WHERE seq = old.seq) = 'result';
+END;
 `}}
 
 // A link is a place in the chain. The zero link comes before the first entry.

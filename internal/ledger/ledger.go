@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// While the ledger is unwritable, notes past these bounds are dropped and counted.
+	// A note past these bounds waits for room. While the ledger is unwritable it is dropped and counted.
 	maxNotes     = 4096
 	maxNoteBytes = maxBody
 
@@ -45,7 +45,8 @@ type Ledger struct {
 	taken     int
 	notes     int // in queue
 	noteBytes int
-	lost      int // notes dropped and not yet owned up to
+	lost      int  // notes dropped and not yet owned up to
+	failing   bool // the last commit failed, or hangs
 	closed    bool
 }
 
@@ -95,13 +96,20 @@ func (l *Ledger) AppendSeq(ctx context.Context, e Entry) (int64, error) {
 	return r.Seq, nil
 }
 
-// Note adds an entry without waiting for the disk. It keeps its place among those of Append.
+// Note adds an entry without waiting for the disk, unless notes come faster than that takes them.
+// It keeps its place among those of Append.
 func (l *Ledger) Note(e Entry) {
 	r, err := newRecord(l.censored(e))
 	defer l.nudge()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if err != nil || l.notes >= maxNotes || l.noteBytes+len(r.Body) > maxNoteBytes {
+	full := func() bool { return l.notes >= maxNotes || l.noteBytes+len(r.Body) > maxNoteBytes }
+	for full() && !l.failing && !l.closed {
+		l.mu.Unlock()
+		_ = l.await(context.Background(), nil) // failing tells
+		l.mu.Lock()
+	}
+	if err != nil || full() {
 		l.lost++
 	} else if !l.closed {
 		l.queue = append(l.queue, &job{record: &r})
@@ -149,6 +157,9 @@ func (l *Ledger) await(ctx context.Context, r *record) error {
 			}
 		case <-hung:
 			l.withdraw(j)
+			l.mu.Lock()
+			l.failing = true
+			l.mu.Unlock()
 			return fmt.Errorf("the disk under the ledger %q has not answered for %v", l.store.path, hungAfter)
 		}
 	}
@@ -235,7 +246,7 @@ func (l *Ledger) finish(lost int, err error) (again bool) {
 		}
 	}
 	l.queue, l.taken = append(kept, l.queue[l.taken:]...), 0
-	if err == nil {
+	if l.failing = err != nil; err == nil {
 		l.lost -= lost
 	}
 	return err != nil && len(kept)+lost > 0

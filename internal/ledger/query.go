@@ -40,21 +40,41 @@ type Filter struct {
 const ownerOf = `iif(actor GLOB 'uid:*', actor, (SELECT first.actor FROM entries AS first
 	WHERE first.seat = entries.seat AND entries.seat != '' AND first.actor GLOB 'uid:*' ORDER BY first.seq LIMIT 1))`
 
+// where leads SQLite, which has no statistics, to the narrowest index: a plus keeps it from a column's.
 func (f Filter) where() (where string, args []any) {
-	where, args = "seq > ? AND kind != ?", []any{f.After, f.Without}
-	for _, field := range [][2]string{{"seat", f.Seat}, {"run", f.Run}, {"kind", f.Kind}} {
-		if field[1] != "" {
-			where, args = where+" AND "+field[0]+" = ?", append(args, field[1])
-		}
+	where, args = "kind != ?", []any{f.Without}
+	and := func(condition string, values ...any) { where, args = where+" AND "+condition, append(args, values...) }
+	wide := ""
+	if f.Run != "" {
+		and("run = ?", f.Run)
+		wide = "+"
+	}
+	if f.Seat != "" {
+		and(wide+"seat = ?", f.Seat)
+	}
+	if f.Kind == KindRun && f.Run == "" {
+		and("kind = 'run'") // as its indexes spell it
+	} else if f.Kind != "" {
+		and("+kind = ?", f.Kind)
 	}
 	if f.Owner != "" {
-		where, args = where+" AND ifnull("+ownerOf+" = ?, ?)", append(args, f.Owner, f.Unowned)
+		and("ifnull("+ownerOf+" = ?, ?)", f.Owner, f.Unowned)
+	}
+	// A clock can be set back, so times only narrow down the numbers. A later page has its number already.
+	narrow := f.Seat == "" && f.Run == "" && f.After == 0
+	if narrow && !f.Since.IsZero() {
+		and("seq >= (SELECT min(+seq) FROM entries WHERE time >= ?)", nanos(f.Since))
+	} else {
+		and("seq > ?", f.After)
+	}
+	if narrow && !f.Until.IsZero() {
+		and("seq <= (SELECT max(+seq) FROM entries WHERE time < ?)", nanos(f.Until))
 	}
 	if !f.Since.IsZero() {
-		where, args = where+" AND time >= ?", append(args, nanos(f.Since))
+		and("+time >= ?", nanos(f.Since))
 	}
 	if !f.Until.IsZero() {
-		where, args = where+" AND time < ?", append(args, nanos(f.Until))
+		and("+time < ?", nanos(f.Until))
 	}
 	return where, args
 }

@@ -17,6 +17,7 @@ const maxReaders = 4
 type store struct {
 	path     string
 	last     atomic.Pointer[link] // the newest entry known to be on disk
+	keep     atomic.Int64         // the cap on results, or 0
 	writer   *sql.DB              // nil after a failed reopening
 	files    files                // as the writer last left them
 	readOnly bool                 // since the last opening: SQLite silently falls back to that, and stays so
@@ -93,6 +94,13 @@ func (s *store) commit(records []*record) error {
 			return err
 		}
 		if head, err = insert(tx, records, head); err != nil {
+			return err
+		}
+		expired, err := expire(tx, records, s.keep.Load())
+		if len(expired) > 0 && err == nil {
+			head, err = insert(tx, expired, head)
+		}
+		if err != nil {
 			return err
 		}
 		_, err = tx.Exec("UPDATE head SET seq = ?, hash = ?", head.seq, head.hash)
