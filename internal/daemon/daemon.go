@@ -6,6 +6,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,8 @@ const (
 	headerTimeout  = 30 * time.Second
 	// drainTimeout is how long callers have to take their replies at a stop.
 	drainTimeout = 2 * time.Second
+
+	defaultLedgerResults = 2 << 30
 )
 
 // Options describe a daemon.
@@ -108,6 +111,7 @@ func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err err
 		return fmt.Errorf("cannot open the ledger: %w", err)
 	}
 	defer func() { err = errors.Join(err, s.ledger.Close()) }()
+	s.ledger.KeepResults(cmp.Or(int64(o.Settings.LedgerResults), defaultLedgerResults))
 	if s.inbox, err = inbox.Open(o.Folder.Inbox()); err != nil {
 		return fmt.Errorf("cannot open the inbox: %w", err)
 	}
