@@ -238,6 +238,15 @@ func (m *Manager) usesUID(uid int) bool {
 
 // Remove ends a seat. Its files and notes are kept for the next of that name, unless purged.
 func (m *Manager) Remove(ctx context.Context, c Caller, name string, purge bool) error {
+	id, err := m.retire(ctx, c, name, purge)
+	if err != nil || !purge {
+		return err
+	}
+	return m.store.Delete(id) // for which no other seat waits
+}
+
+// retire is all of Remove but the deleting of files. It returns the id of a seat that it has doomed.
+func (m *Manager) retire(ctx context.Context, c Caller, name string, purge bool) (string, error) {
 	m.changing.Lock()
 	defer m.changing.Unlock()
 	key := seatKey{c.UID, name}
@@ -246,13 +255,13 @@ func (m *Manager) Remove(ctx context.Context, c Caller, name string, purge bool)
 	if err == nil {
 		r.ID = s.id
 	} else if !kept || !purge {
-		return err
+		return "", err
 	}
 	removal := entry(r.ID, c, ledger.KindSeat, map[string]any{"event": "rm", "seat": name, "purge": purge})
 	err = m.options.Ledger.Append(context.WithoutCancel(ctx), removal)
 	full := purge && errors.Is(err, ledger.ErrFull)
 	if err != nil && !full {
-		return ledgerDown(err)
+		return "", ledgerDown(err)
 	}
 	if s != nil {
 		m.mu.Lock()
@@ -270,19 +279,19 @@ func (m *Manager) Remove(ctx context.Context, c Caller, name string, purge bool)
 	if full { // the files go first, to make room for all that is yet to be written
 		err = m.store.Empty(r)
 		if m.recordWhenAble(ctx, removal); err != nil {
-			return err
+			return "", err
 		}
 	}
 	if err := m.options.Inbox.Withdraw(r.ID); err != nil {
 		m.options.Log.Error("withdraw a removed seat's requests", "seat", name, "error", err)
 	}
 	if !purge {
-		return m.store.Save(r)
+		return "", m.store.Save(r)
 	}
 	if err := m.memory.Purge(memory.Shelf{Owner: c.UID, Seat: name}); err != nil {
-		return errors.Join(fmt.Errorf("delete the seat's notes: %w", err), m.store.Save(r))
+		return "", errors.Join(fmt.Errorf("delete the seat's notes: %w", err), m.store.Save(r))
 	}
 	delete(m.kept, key)
 	m.vaults.byID.Delete(r.ID)
-	return m.store.Purge(r.ID)
+	return r.ID, m.store.Doom(r.ID)
 }

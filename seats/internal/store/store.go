@@ -150,12 +150,20 @@ func syncPath(path string) error {
 
 // Purge deletes a seat and its files. Nothing of the seat may be running.
 func (s Store) Purge(id string) error {
-	dir := filepath.Join(string(s), id)
-	if err := os.Rename(dir, dir+doomed); err != nil {
+	if err := s.Doom(id); err != nil {
 		return err
 	}
-	return s.remove(id + doomed)
+	return s.Delete(id)
 }
+
+// Doom is the quick half of Purge, after which the seat is gone even if the daemon dies.
+func (s Store) Doom(id string) error {
+	dir := filepath.Join(string(s), id)
+	return os.Rename(dir, dir+doomed)
+}
+
+// Delete is the other half, which takes as long as the seat has files.
+func (s Store) Delete(id string) error { return s.remove(id + doomed) }
 
 // Empty is Purge, and leaves the record with empty folders.
 func (s Store) Empty(r Record) error {
