@@ -20,6 +20,9 @@ import (
 
 const program = "bin/usher"
 
+// ledgerResults is small, and the log has every request, so that a soak reaches both caps.
+const ledgerResults = 1 << 20
+
 // daemon runs from a copy of the program, so that a new build does not disturb it.
 type daemon struct {
 	*client.Client
@@ -37,13 +40,10 @@ func startDaemon() (*daemon, error) {
 	if d.dir, err = os.MkdirTemp("", "usher-soak-"); err != nil {
 		return nil, err
 	}
-	var status []byte
 	// Seats have users of their own, who must reach the program.
-	if err = errors.Join(os.Chmod(d.dir, 0o755), os.WriteFile(filepath.Join(d.dir, "usher"), binary, 0o755)); err == nil {
-		status, err = d.command("status", "--json").Output()
-	}
+	err = errors.Join(os.Chmod(d.dir, 0o755), os.WriteFile(filepath.Join(d.dir, "usher"), binary, 0o755), d.configure())
 	if err == nil {
-		err = json.Unmarshal(status, &d.Daemon)
+		err = d.start()
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("start a daemon: %w", err), os.RemoveAll(d.dir))
@@ -52,9 +52,24 @@ func startDaemon() (*daemon, error) {
 	return d, nil
 }
 
+// configure puts settings of our own in place of the user's.
+func (d *daemon) configure() error {
+	dir := filepath.Join(d.dir, "config", "usher")
+	settings := fmt.Appendf(nil, "[serve]\nledger_results = \"%d\"\nlog_level = \"debug\"\n", ledgerResults)
+	return errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "config.toml"), settings, 0o600))
+}
+
+func (d *daemon) start() error {
+	status, err := d.command("status", "--json").Output()
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(status, &d.Daemon)
+}
+
 func (d *daemon) command(args ...string) *exec.Cmd {
 	command := exec.Command(filepath.Join(d.dir, "usher"), args...)
-	command.Env = append(os.Environ(), "USHER_HOME="+filepath.Join(d.dir, "home"), "USHER_FIREWALL=off")
+	command.Env = append(os.Environ(), "USHER_HOME="+filepath.Join(d.dir, "home"), "XDG_CONFIG_HOME="+filepath.Join(d.dir, "config"), "USHER_FIREWALL=off")
 	command.Stderr = os.Stderr
 	return command
 }

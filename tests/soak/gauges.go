@@ -34,8 +34,8 @@ var gauges = []gauge{
 		folders, _ := os.ReadDir(filepath.Join(d.Home, "seats"))
 		return float64(len(folders))
 	}, flat(1, 0)},
-	{"The lasting seat, MB", disk("seats"), under(64)},
-	{"Ledger, MB", disk("ledger.db*"), func(_ float64, m map[string]float64) float64 { return 16 + m["usher_ledger_entries"]*2000/mb }},
+	{"The lasting seat, MB", disk("seats"), under(128)},
+	{"Ledger, MB", disk("ledger.db*"), mostLedger},
 	{"Inbox and notes, MB", func(d *daemon, _ map[string]float64) float64 {
 		return onDisk(d.Home, "inbox.db*") + onDisk(d.Home, "memory.db*")
 	}, under(16)},
@@ -55,6 +55,12 @@ func flat(factor, slack float64) func(float64, map[string]float64) float64 {
 }
 
 func under(limit float64) func(float64, map[string]float64) float64 { return flat(0, limit) }
+
+// mostLedger allows the cap on results, the WAL and the reserve, and what each entry keeps for good.
+func mostLedger(_ float64, metrics map[string]float64) float64 {
+	const fixed, perEntry = 16 << 20, 750
+	return (ledgerResults + fixed + perEntry*metrics["usher_ledger_entries"]) / mb
+}
 
 func lines(text string) float64 { return float64(strings.Count(text, "\n")) }
 

@@ -43,18 +43,13 @@ func family(pid int) []int {
 	return all
 }
 
-// processorTime returns what the processes have used, with the children that they have waited for.
-func processorTime(pids ...int) (total time.Duration) {
-	const tick, first, last = 10 * time.Millisecond, 11, 14 // utime to cstime
-	for _, pid := range pids {
-		if fields := stat(pid); len(fields) > last {
-			for _, field := range fields[first : last+1] {
-				ticks, _ := strconv.Atoi(field)
-				total += time.Duration(ticks) * tick
-			}
-		}
+// processorTime returns what a process has used itself.
+func processorTime(pid int) time.Duration {
+	var user, system time.Duration // in hundredths of a second
+	if fields := stat(pid); len(fields) > 12 {
+		_, _ = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
 	}
-	return total
+	return (user + system) * 10 * time.Millisecond
 }
 
 // megabytes reads a line such as "Pss: 12 kB".

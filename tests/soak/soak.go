@@ -74,12 +74,12 @@ func soak(ctx context.Context, d *daemon) error {
 }
 
 // round lives the lives of some seats, and returns when all of them are gone.
-func (s *soaker) round(ctx context.Context, pace <-chan time.Time, first, seats int) {
+func (s *soaker) round(ctx context.Context, pace <-chan time.Time, first, count int) {
 	var lives sync.WaitGroup
 	defer lives.Wait()
 	var visiting sync.Mutex
 	room := make(chan struct{}, atOnce)
-	for n := first; n < first+seats; n++ {
+	for n := first; n < first+count; n++ {
 		select {
 		case <-pace:
 		case <-ctx.Done():
