@@ -27,7 +27,7 @@ type Proposal struct {
 	Hash string `json:"hash"`
 	// Changes is whole, and has each folder before what is in it.
 	Changes []FileChange `json:"changes"`
-	// LeftOut names the first 100 changed paths that an apply does not touch.
+	// LeftOut names the first 100 paths that have changed, or may have, and that an apply does not touch.
 	LeftOut      []SkippedFile `json:"left_out,omitempty"`
 	LeftOutCount int           `json:"left_out_count"`
 }

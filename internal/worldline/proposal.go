@@ -76,7 +76,7 @@ func (p *proposer) leave(path, why string) {
 func (p *proposer) visit(path string, before, after entry) error {
 	alike := portable(before) == portable(after)
 	if before == after || alike && !before.isDir() {
-		return nil
+		return p.unseen(path, after, p.leave)
 	}
 	inside, err := p.lists(before, after)
 	if err != nil {

@@ -115,6 +115,21 @@ func (w *Worldline) adopt(from source, e, own entry) error {
 	return err
 }
 
+// unseen names the gaps in an entry that looks unchanged, since a gap looks the same whatever happens in it.
+func (w *Worldline) unseen(path string, e entry, leave func(path, why string)) error {
+	if e.Gap != 0 {
+		leave(path, "it may have changed, but "+w.explain(e.Gap))
+	}
+	if e.Gaps == 0 || e.Name == ".git" {
+		return nil
+	}
+	entries, err := w.store.list(e)
+	for _, inside := range entries {
+		err = cmp.Or(err, w.unseen(join(path, inside.Name), inside, leave))
+	}
+	return err
+}
+
 // portable is what of an entry goes between a folder and its copy: no hard link, no set-id or sticky bit,
 // and no mode that keeps the owner from reading it again. A folder's content is not part of it.
 func portable(e entry) entry {

@@ -66,7 +66,7 @@ func alike(a, b entry) bool { return a == b || !a.isDir() && portable(a) == port
 func (m *merger) merge(path string, base, ours, theirs entry) (tree, shared entry, err error) {
 	switch lacking := max(base.Gap, ours.Gap, theirs.Gap); {
 	case alike(base, theirs):
-		return ours, base, nil
+		return ours, base, m.unseen(path, theirs, m.leave)
 	case alike(ours, theirs):
 		return ours, theirs, nil
 	case lacking != 0:

@@ -1,0 +1,28 @@
+package worldline
+
+import (
+	"testing"
+
+	"usher/protocols"
+)
+
+func (f *fixture) proposal() protocols.Proposal {
+	f.t.Helper()
+	p, err := f.Proposal("", noTerms, true)
+	check(f.t, err)
+	return p
+}
+
+func TestWhatTheHistoryCannotCompareIsNamedByProposalsAndSyncs(t *testing.T) {
+	f := newFixture(t)
+	f.limits.fileBytes = 4
+	f.call("mkdir d; echo large > d/f")
+	check(t, f.Copied())
+	f.call("echo edited > d/f")
+	want := []protocols.SkippedFile{{Path: "d/f", Why: "it may have changed, but the history keeps no file of over 4 B"}}
+	same(t, f.proposal().LeftOut, want)
+	done, err := f.Sync(streamOf(t, "d/", "", "d/f", "the person's"), "", noLedger)
+	check(t, err)
+	same(t, done.Left, want)
+	same(t, f.sh("cat d/f"), "edited\n")
+}
