@@ -88,7 +88,7 @@ func (s *Seat) Sync(ctx context.Context, c Caller, prefer string, folder io.Read
 	}
 	defer end()
 	new(keeping).catchUp(s)
-	done, err = s.history.Sync(folder, prefer, func() (int64, error) {
+	done, err = s.history.Sync(folder, s.terms(), prefer, func() (int64, error) {
 		return s.manager.recordSeq(ctx, s.personEntry(c, ledger.KindHistory, map[string]string{"event": "sync", "seat": s.name, "prefer": prefer}))
 	})
 	if err == nil && done.BroughtCount > 0 {

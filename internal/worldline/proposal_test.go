@@ -21,8 +21,20 @@ func TestWhatTheHistoryCannotCompareIsNamedByProposalsAndSyncs(t *testing.T) {
 	f.call("echo edited > d/f")
 	want := []protocols.SkippedFile{{Path: "d/f", Why: "it may have changed, but the history keeps no file of over 4 B"}}
 	same(t, f.proposal().LeftOut, want)
-	done, err := f.Sync(streamOf(t, "d/", "", "d/f", "the person's"), "", noLedger)
+	done, err := f.Sync(streamOf(t, "d/", "", "d/f", "the person's"), noTerms, "", noLedger)
 	check(t, err)
 	same(t, done.Left, want)
 	same(t, f.sh("cat d/f"), "edited\n")
+}
+
+func TestWhatIsExcludedLaterIsNoConflict(t *testing.T) {
+	f := newFixture(t)
+	f.call("mkdir bin; echo 1 | tee bin/built bin/other")
+	check(t, f.Copied())
+	f.call("echo 2 > bin/built")
+	terms := Terms{Excluded: func(path string, isDir bool) bool { return path == "bin" && isDir }}
+	done, err := f.Sync(streamOf(t), terms, "", noLedger)
+	check(t, err)
+	same(t, done.Conflicts, nil)
+	same(t, f.sh("grep -r . *"), "bin/built:2\n")
 }

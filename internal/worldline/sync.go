@@ -3,14 +3,15 @@ package worldline
 import (
 	"io"
 	"slices"
+	"strings"
 
 	"usher/protocols"
 )
 
 // Sync brings a folder's changes into the workspace, from a tar stream of the whole folder. A path that
 // both have changed stays as it is, unless prefer says whose version holds.
-func (w *Worldline) Sync(folder io.Reader, prefer string, intent Intent) (protocols.Sync, error) {
-	m := merger{Worldline: w, prefer: prefer}
+func (w *Worldline) Sync(folder io.Reader, terms Terms, prefer string, intent Intent) (protocols.Sync, error) {
+	m := merger{Worldline: w, terms: terms, prefer: prefer}
 	changes := false
 	ifChanging := func() (int64, error) {
 		if !changes {
@@ -44,6 +45,7 @@ func (w *Worldline) Sync(folder io.Reader, prefer string, intent Intent) (protoc
 // A merger joins the workspace, which is ours, and the folder, which is theirs, path by path.
 type merger struct {
 	*Worldline
+	terms  Terms
 	prefer string
 	told   protocols.Sync
 }
@@ -83,11 +85,17 @@ func (m *merger) merge(path string, base, ours, theirs entry) (tree, shared entr
 	case alike(base, ours), m.prefer == protocols.PreferFolder:
 		mention(&m.told.Brought, &m.told.BroughtCount, path)
 		return theirs, theirs, nil
-	case m.prefer == protocols.PreferSeat:
+	case m.prefer == protocols.PreferSeat, m.excluded(path, ours.isDir()):
 		return ours, theirs, nil
 	}
 	mention(&m.told.Conflicts, &m.told.ConflictCount, path)
 	return ours, base, nil
+}
+
+// excluded reports whether the stream lacks a path only because it, or a folder above it, is excluded.
+func (m *merger) excluded(path string, isDir bool) bool {
+	above := strings.LastIndexByte(path, '/')
+	return m.terms.Excluded(path, isDir) || above > 0 && m.excluded(path[:above], true)
 }
 
 // repository takes a .git whole or not at all, as a mixture of two is damaged. Its index does not count as

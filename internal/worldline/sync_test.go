@@ -44,7 +44,7 @@ func TestASyncTakesNoStreamThatIsCutOffOrLeadsOutside(t *testing.T) {
 		io.LimitReader(streamOf(t, "a", "2", "b", "2"), 1024), streamOf(t, "b", "", "a", ""), streamOf(t, "a", "", "a", ""),
 		streamOf(t, "../", "", "../outside/", ""), streamOf(t, "/a", ""), streamOf(t, "d/a", ""), strings.NewReader(""),
 	} {
-		_, err := f.Sync(stream, "", noLedger)
+		_, err := f.Sync(stream, noTerms, "", noLedger)
 		refused(t, err, protocols.BadRequest)
 		same(t, f.picture(), before)
 	}
@@ -82,7 +82,7 @@ func TestAfterRandomEditsAndSyncsEachPathIsAsThreeVersionsDecide(t *testing.T) {
 					proposed = append(proposed, name)
 				}
 			}
-			done, err := f.Sync(streamOf(t, folder...), "", noLedger)
+			done, err := f.Sync(streamOf(t, folder...), noTerms, "", noLedger)
 			check(t, err)
 			same(t, done.Conflicts, conflicts)
 			maps.DeleteFunc(ours, func(_, content string) bool { return content == "" })
