@@ -74,6 +74,7 @@ func TestAProposalIsAppliedExactlyAndTakenBack(t *testing.T) {
 	before := p.person(listing)
 	p.sh(everyChange)
 	after := p.sh(listing)
+	contains(t, p.daemon.usher("history", "diff", "w", "--proposal"), "Not shown, but part of an apply: the content of 3 files (-é, binary, ")
 
 	p.apply("--patch", "change.patch")
 	equal(t, p.apply("--patch"), string(must(os.ReadFile(p.daemon.dir+"/change.patch"))))
@@ -220,7 +221,7 @@ func TestAPersonReviewsAndAppliesAProposalInTheConsole(t *testing.T) {
 	tab := openTab(startChromium(t), t, must(p.Watch(t.Context(), protocols.WatchRequest{})).URL)
 	tab.shows("Spells out five", "2 added, 1 changed, 1 removed")
 	tab.press("Review")
-	tab.shows("+<b id=planted>five</b>", "link to /etc/passwd", "1 byte not shown", "left out")
+	tab.shows("+<b id=planted>five</b>", "link to /etc/passwd", "1 byte not shown", "left out", "the content of 1 file")
 	tab.press("Apply")
 	tab.shows("Applied.", "Nothing needs you")
 	sameText(t, p.person(listing), p.sh(listing))

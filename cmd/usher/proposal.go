@@ -22,7 +22,21 @@ func summarizeProposal(p protocols.Proposal) string {
 
 // proposalText is all that an apply would do, and all that it would not.
 func proposalText(p protocols.Proposal) string {
-	return visible(diffText(protocols.Diff{Changes: p.Changes}) + leftLines("Left out", p.LeftOut, p.LeftOutCount))
+	return visible(diffText(protocols.Diff{Changes: p.Changes}) + leftLines("Left out", p.LeftOut, p.LeftOutCount) + unshownLine(p))
+}
+
+// unshownLine comes last, since a mark on a path is lost in a long diff.
+func unshownLine(p protocols.Proposal) string {
+	var paths []string
+	for _, c := range p.Changes {
+		if c.NoPatch != "" {
+			paths = append(paths, c.Path)
+		}
+	}
+	if len(paths) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Not shown, but part of an apply: the content of %s (%s)\n", count(len(paths), "file"), somePaths(paths, len(paths)))
 }
 
 func (a *app) showProposal(ctx context.Context, seat *client.Seat, name string, o client.ProposalOptions) error {

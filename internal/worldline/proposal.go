@@ -143,12 +143,28 @@ func (w *Worldline) Proposal(at string, terms Terms, patches bool) (protocols.Pr
 		if err != nil {
 			return protocols.Proposal{}, err
 		}
-		hunks := patcher{from: &w.store, room: maxPatchInput}
-		for i := 0; patches && i < len(p.changes) && err == nil; i++ {
-			p.Changes[i].Patch, p.Changes[i].NoPatch, err = hunks.patch(p.changes[i].before, p.changes[i].after)
+		if patches {
+			err = p.addPatches()
 		}
 		return p.Proposal, err
 	})
+}
+
+// addPatches takes the smallest files first, so that build products do not use up the room of a source file.
+func (p *proposer) addPatches() (err error) {
+	order := make([]int, len(p.changes))
+	for i := range order {
+		order[i] = i
+	}
+	size := func(i int) uint64 { return p.changes[i].before.Size + p.changes[i].after.Size }
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(size(a), size(b)) })
+	hunks := patcher{from: &p.store, room: maxPatchInput}
+	for _, i := range order {
+		if p.Changes[i].Patch, p.Changes[i].NoPatch, err = hunks.patch(p.changes[i].before, p.changes[i].after); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ProposedFiles writes a proposal's regular files as a tar stream, in its order: as they are to be, or as

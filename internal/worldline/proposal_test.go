@@ -38,3 +38,10 @@ func TestWhatIsExcludedLaterIsNoConflict(t *testing.T) {
 	same(t, done.Conflicts, nil)
 	same(t, f.sh("grep -r . *"), "bin/built:2\n")
 }
+
+func TestBuildProductsLeaveRoomForASourceFilesDiff(t *testing.T) {
+	f := newFixture(t)
+	f.call("mkdir build; truncate -s 1M build/{1..16}; echo new > source")
+	p := f.proposal()
+	same(t, p.Changes[len(p.Changes)-1].Patch, "@@ -0,0 +1,1 @@\n+new\n")
+}

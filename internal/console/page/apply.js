@@ -76,7 +76,11 @@ async function review(item, parent) {
   parent.append(dialog);
   dialog.showModal();
   try {
-    body.replaceWith(changeList(await get(path`inbox/${item.id}/proposal`)));
+    /** @type {Proposal} */
+    const proposal = await get(path`inbox/${item.id}/proposal`);
+    const unshown = proposal.changes.filter((change) => change.no_patch).length;
+    body.replaceWith(changeList(proposal));
+    if (unshown > 0) choice.before(el("p", {}, `Not shown, but part of an apply: the content of ${count(unshown, "file")}.`));
     choice.append(approval("Apply", () => {
       dialog.close();
       return apply(item);
