@@ -199,7 +199,8 @@ func (w *Worldline) ProposedFiles(at string, terms Terms, before bool, out io.Wr
 }
 
 // Applied commits that the folder has taken the proposal of a commit, or for a cause of the kind
-// unapply, that it has given it back. The workspace is not touched.
+// unapply, that it has given it back. The workspace is not touched. If its files do not come from that
+// commit, the folder has changed like any other time, and a sync brings that.
 func (w *Worldline) Applied(terms Terms, cause protocols.Commit, at string) error {
 	_, err := use(w, func() (protocols.Commit, error) {
 		p, err := w.propose(at, terms)
@@ -212,7 +213,11 @@ func (w *Worldline) Applied(terms Terms, cause protocols.Commit, at string) erro
 			}
 		}
 		shared, err := w.sharedAt(w.head())
-		if err == nil {
+		if err != nil {
+			return cause, err
+		}
+		descends, err := w.comesFrom(p.Commit)
+		if descends {
 			shared, err = w.overlay("", shared, p.changes)
 		}
 		if err != nil {
@@ -222,6 +227,19 @@ func (w *Worldline) Applied(terms Terms, cause protocols.Commit, at string) erro
 		return w.commit(cause, w.head().Tree, w.head().Undo)
 	})
 	return err
+}
+
+// comesFrom reports whether the current files are known to be those of a commit, with later changes.
+func (w *Worldline) comesFrom(id int64) (_ bool, err error) {
+	c := w.head()
+	for c.ID > id && err == nil {
+		source := c.Parent
+		if c.Kind == protocols.CommitRollback || c.Kind == protocols.CommitMerge {
+			source = c.Of
+		}
+		c, err = w.store.commit(source)
+	}
+	return c.ID == id && err == nil, err
 }
 
 // overlay returns the entry at path with changes, all of which are at or below it.

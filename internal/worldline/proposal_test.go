@@ -45,3 +45,17 @@ func TestBuildProductsLeaveRoomForASourceFilesDiff(t *testing.T) {
 	p := f.proposal()
 	same(t, p.Changes[len(p.Changes)-1].Patch, "@@ -0,0 +1,1 @@\n+new\n")
 }
+
+func TestAnApplyOfAnotherBranchIsNotProposedBack(t *testing.T) {
+	f := newFixture(t)
+	f.call("echo 1 > f")
+	check(t, f.Copied())
+	f.exact(f.Branch("try", noLedger))
+	f.call("echo 2 > f")
+	f.exact(f.Branch("main", noLedger))
+	check(t, f.Applied(noTerms, protocols.Commit{Kind: protocols.CommitApply}, "try"))
+	same(t, len(f.proposal().Changes), 0)
+	_, err := f.Sync(streamOf(t, "f", "2\n"), noTerms, "", noLedger)
+	check(t, err)
+	same(t, f.sh("cat f"), "2\n")
+}
