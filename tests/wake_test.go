@@ -239,3 +239,22 @@ func TestAStoppedRunDoesNotComeBackByItsWakeUp(t *testing.T) {
 	request.answers("Done.")
 	d.awaitEnds(2)
 }
+
+func TestAWakeUpFiresAfterAnUpgradeHasTakenTheDaemonsProgramAway(t *testing.T) {
+	t.Parallel()
+	d, p := withKeyFile(t)
+	d.Close()
+	d.usher("stop")
+	old := filepath.Join(d.dir, "old-usher")
+	// The shell copies it, so that no other test's child inherits it open for writing.
+	d.under = []string{"sh", "-c", `cp "$0" old-usher && exec ./old-usher "$@"`}
+	d.start()
+	d.under = nil
+	check(t, os.Remove(old))
+
+	_, warning, err := d.try("wake", "add", "a", "in 1ms", "Look around")
+	check(t, err)
+	lacks(t, warning, "as things stand")
+	p.next().answers("All is well.")
+	equal(t, d.awaitEnds(1).Answer, "All is well.")
+}

@@ -19,11 +19,9 @@ const grace = 10 * time.Second
 // Command prepares `usher ARGS` for the user with that UID. Another user than
 // the daemon's gets an environment of their own, whose USHER_SOCKET names the daemon.
 func Command(ctx context.Context, owner int, socket string, args ...string) (*exec.Cmd, error) {
-	program, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	command := exec.CommandContext(ctx, program, args...)
+	// After an upgrade the daemon's path has another version, or nothing.
+	command := exec.CommandContext(ctx, "/proc/self/exe", args...)
+	command.Args[0] = os.Args[0]
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	command.WaitDelay = grace
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
