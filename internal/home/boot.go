@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -33,10 +34,19 @@ func (f Folder) unitLink() string {
 	return filepath.Join(folder, "default.target.wants", name)
 }
 
+// plainProgram finds a unit's program, if that has no escape or specifier.
+var plainProgram = regexp.MustCompile(`(?m)^ExecStart="(/[^"\\%]*)"`)
+
 // BootCure says how to have this user's systemd start the daemon at boot, or is "" if it does.
 func (f Folder) BootCure() string {
 	if _, err := os.Stat(f.unitLink()); err != nil {
 		return "run `usher wake enable`"
+	}
+	unit, _ := os.ReadFile(f.unitLink()) // then there is no program to miss
+	if program := plainProgram.FindSubmatch(unit); program != nil {
+		if _, err := os.Stat(string(program[1])); err != nil {
+			return fmt.Sprintf("run `usher wake enable` again, as its unit names %s, which is gone", program[1])
+		}
 	}
 	account, err := user.Current()
 	if err == nil {

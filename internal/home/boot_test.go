@@ -43,3 +43,15 @@ func TestADaemonStartsAtBootOnlyWithItsOwnUnitAndLingering(t *testing.T) {
 		t.Errorf("got %q and %q", f.BootCure(), other.BootCure())
 	}
 }
+
+func TestAUnitWhoseProgramIsGoneIsNoWayToStartAtBoot(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("XDG_CONFIG_HOME", dir)
+	f := Folder("/srv/one")
+	if err := f.EnableUnit(); err != nil || strings.Contains(f.BootCure(), "wake enable") {
+		t.Fatal(err, f.BootCure())
+	}
+	if err := os.WriteFile(f.Unit(), []byte(unitText(dir+"/v1/usher", nil)), 0o600); err != nil || !strings.Contains(f.BootCure(), "v1/usher, which is gone") {
+		t.Fatal(err, f.BootCure())
+	}
+}
