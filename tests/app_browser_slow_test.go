@@ -186,3 +186,15 @@ func TestALargePageIsReadByWhatIsInView(t *testing.T) {
 		s.posted("picked 4321", "picked cookies", "picked 17")
 	})
 }
+
+func TestAPagesNotificationReachesTheSeat(t *testing.T) {
+	withBrowsers(t, "notify.html", func(t *testing.T, s seat) {
+		s.act(click("button:Go"), waitFor("button:Allow"), click("button:Allow"))
+		var listed string
+		for try := 0; try < 200 && !strings.Contains(listed, "Parcel"); try++ {
+			s.sh("sleep 0.05")
+			listed = s.see(protocols.SeeRequest{What: "notifications"}).Text
+		}
+		contains(t, listed, `"Parcel"`, "At <the> door")
+	})
+}

@@ -206,7 +206,7 @@ func TestASeatServesNotificationsAsTheirSpecificationSays(t *testing.T) {
 	t.Parallel()
 	s := newSeat(t)
 	const call = "gdbus call -e -d org.freedesktop.Notifications -o /org/freedesktop/Notifications -m org.freedesktop.Notifications."
-	equal(t, s.sh(call+"GetCapabilities; "+call+"GetServerInformation"), "(['body'],)\n('Usher', 'Usher', '1', '1.2')\n")
+	equal(t, s.sh(call+"GetCapabilities; "+call+"GetServerInformation"), "(['actions', 'body'],)\n('Usher', 'Usher', '1', '1.2')\n")
 	equal(t, s.sh("notify-send -p -t 0 Copying 10%; notify-send -p -t 0 -r 1 Copying 90%"), "1\n1\n")
 	equal(t, s.sh(call+"CloseNotification 1; "+call+"CloseNotification 1 || echo refused"), "()\nrefused\n")
 	s.sh("notify-send --wait -t 1 Brief") // which returns at NotificationClosed

@@ -77,8 +77,9 @@ func serve() error {
 	return nil
 }
 
-// GetCapabilities leaves markup out, so that applications send plain text.
-func (*server) GetCapabilities() ([]string, *dbus.Error) { return []string{"body"}, nil }
+// GetCapabilities leaves markup out, so that applications send plain text. No action is ever
+// invoked, but without that capability Chromium draws its notifications itself, and none arrives here.
+func (*server) GetCapabilities() ([]string, *dbus.Error) { return []string{"actions", "body"}, nil }
 
 func (*server) GetServerInformation() (name, vendor, version, specification string, _ *dbus.Error) {
 	return "Usher", "Usher", "1", "1.2", nil
