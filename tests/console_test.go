@@ -222,6 +222,13 @@ func helpingInTheConsole(t *testing.T, w watched) {
 	p.press("Stop the run")
 	p.shows("No run is under way")
 	equal(t, must(w.daemon.Run(t.Context(), run.ID)).Reason, protocols.RunStopped)
+
+	must(w.daemon.AddWake(t.Context(), w.name, protocols.WakeRequest{When: "in 1ms", Task: "Look", Model: "no-such:model"}))
+	p.shows("Approve this to try again")
+	p.waitFor(pageControl("Approve"))
+	lacks(t, p.text(), "Your answer")
+	p.press("Deny")
+	p.shows("Nothing needs you")
 }
 
 func replayingInTheConsole(t *testing.T, w watched) {

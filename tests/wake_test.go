@@ -130,6 +130,7 @@ func TestAWakeUpThatCouldNotFireSaysSoAndItsCureWorks(t *testing.T) {
 	item := d.awaitRequest()
 	contains(t, item.Text, "w1", "failed", "key_file")
 	contains(t, d.usher("wake", "ls"), "failed")
+	lacks(t, d.usher("inbox", "show", item.ID), "usher take", "inbox answer")
 
 	d.nameKeyFile("openai:puppet", d.puppetURL())
 	lacks(t, strings.Join(must(d.Wakes(t.Context(), "a"))[0].Warnings, ""), "key_file")

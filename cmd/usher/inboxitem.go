@@ -133,6 +133,8 @@ func replyHint(item protocols.InboxItem) string {
 		return fmt.Sprintf("`usher inbox resend %s` sends it again; `usher inbox drop %[1]s` gives it up.", item.ID)
 	case item.Status != protocols.StatusPending:
 		return ""
+	case item.For == "wake":
+		return fmt.Sprintf("Settle it with `usher inbox approve %s` or `usher inbox deny %[1]s`. `usher wake ls` shows how the wake-up stands.", item.ID)
 	case deed != "":
 		return fmt.Sprintf("`usher inbox approve %s` %s; `usher inbox deny %[1]s` does not.", item.ID, deed)
 	case item.Hosts != "":

@@ -28,6 +28,12 @@ function helpCard(item) {
   return { element, update: () => (take.hidden = Boolean(seatNamed(item.seat)?.held)) };
 }
 
+/** @param {InboxItem} item */
+function wakeCard(item) {
+  const choice = el("div", { class: "line" }, approval("Approve", () => decide(item, "approved", "")), button("Deny", () => decide(item, "denied", "")));
+  return { element: card(item, choice), update() {} };
+}
+
 /**
  * The card of each kind of request.
  * @type {Record<string, (item: InboxItem) => {element: HTMLElement, update(item: InboxItem): void}>}
@@ -37,6 +43,7 @@ const kinds = {
   candidate: candidateCard,
   host: hostCard,
   message: messageCard,
+  wake: wakeCard,
 };
 
 /** @returns {View} */
