@@ -54,6 +54,10 @@ func (s sleeper) Tell(text string) (string, error) {
 	return item.ID, err
 }
 
+func (s sleeper) Retract(id string) error {
+	return s.manager.options.Inbox.WithdrawItem(id, "The wake-up is gone.")
+}
+
 func (s sleeper) Decision(ctx context.Context, id string) (protocols.Status, error) {
 	item, err := s.manager.options.Inbox.Wait(ctx, s.owner, id)
 	return item.Status, err

@@ -74,6 +74,9 @@ func (b *Inbox) WithdrawRun(seatID, run string) error {
 	return b.withdraw("The run was stopped.", "seat_id = ? AND run = ?", seatID, run)
 }
 
+// WithdrawItem denies an item that there is no more point in, if it is pending.
+func (b *Inbox) WithdrawItem(id, why string) error { return b.withdraw(why, "id = ?", parseID(id)) }
+
 func (b *Inbox) withdraw(why, where string, args ...any) error {
 	b.deciding.Lock()
 	defer b.deciding.Unlock()

@@ -154,6 +154,15 @@ func (w *world) Tell(text string) (string, error) {
 	return item, nil
 }
 
+func (w *world) Retract(item string) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.status[item] == protocols.StatusPending {
+		w.status[item] = protocols.StatusDenied
+	}
+	return nil
+}
+
 func (w *world) Decision(ctx context.Context, item string) (protocols.Status, error) {
 	for {
 		w.mu.Lock()

@@ -13,6 +13,8 @@ import (
 
 var errCutShort = errors.New("the daemon stopped while it ran")
 
+const choice = "Approve this to try again, or deny it to drop the wake-up."
+
 // keep takes a wake-up through its states, until it is removed or the daemon stops.
 func (s *Scheduler) keep(ctx context.Context, e *entry) {
 	for ctx.Err() == nil {
@@ -181,12 +183,15 @@ func (s *Scheduler) fail(e *entry, failure error, final bool) {
 	if r.LastRun != "" {
 		text += fmt.Sprintf("`usher runs attach %s` shows what it did. ", r.LastRun)
 	}
-	if !final {
+	if _, gone := s.Get(r.Owner, r.ID); gone != nil {
+		s.tell(e, text+"It has been removed, so there is nothing to decide.")
+		return
+	} else if !final {
 		s.tell(e, text+fmt.Sprintf("Its schedule goes on; `usher wake rm %s` ends it.", r.ID))
 		return
 	}
 	s.update(e, func(r *Record) { r.Told = "" })
-	s.tell(e, text+"Approve this to try again, or deny it to drop the wake-up.")
+	s.tell(e, text+choice)
 	s.update(e, func(r *Record) { r.State = protocols.WakeFailed })
 }
 
@@ -220,6 +225,8 @@ func (s *Scheduler) awaitPerson(ctx context.Context, e *entry, r Record) {
 	case status == protocols.StatusDenied:
 		s.drop(r.ID)
 		e.remove()
+	case status != protocols.StatusApproved: // words, which may mean either
+		s.tell(e, "takes no answer in words. "+choice)
 	case r.Cause == "": // it was the waiting that failed
 		s.update(e, func(r *Record) { r.State, r.Error = protocols.WakeWaiting, "" })
 	default:

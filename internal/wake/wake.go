@@ -40,6 +40,8 @@ type Seat interface {
 	Held() (bool, <-chan struct{})
 	// Tell puts a question in the owner's inbox.
 	Tell(text string) (item string, err error)
+	// Retract takes it out again, unless it is decided.
+	Retract(item string) error
 	// Decision returns an item's status once it is decided, or as it stands when ctx ends.
 	Decision(ctx context.Context, item string) (protocols.Status, error)
 }
@@ -260,7 +262,9 @@ func (s *Scheduler) removeWhere(match func(Record) bool) (err error) {
 			err = errors.Join(err, fmt.Errorf("removing %s: %w", e.record.ID, failed))
 			return false
 		}
-		e.remove()
+		if e.remove(); e.record.Told != "" {
+			err = errors.Join(err, e.seat.Retract(e.record.Told))
+		}
 		return true
 	})
 	return err

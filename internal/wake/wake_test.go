@@ -140,7 +140,7 @@ func TestRemovingAScheduleLetsItsFiringFinish(t *testing.T) {
 		w.passes(10*time.Minute, "Jun 1 12:01 CEST")
 		w.check(w.Remove(id))
 		w.passes(3 * day)
-		w.toldOf("its own end")
+		w.toldOf("its own end\n`usher runs attach run-1` shows what it did. It has been removed")
 	})
 }
 
@@ -178,5 +178,31 @@ func TestAnAgentCannotTakeTheRoomOfAPersonsWakeUps(t *testing.T) {
 		w.check(w.WithdrawRun("run-0"))
 		w.equal(len(w.states()), 1)
 		w.equal(must(w.Get(owner, id)).When, "at 2027-06-01T13:00:00+02:00")
+	})
+}
+
+func TestOnlyAnApprovalTriesAgainAndARemovalEndsTheQuestion(t *testing.T) {
+	inWorld(t, noon, func(w *world) {
+		w.change(func() { w.failure = errors.New("no key") })
+		id := w.add("in 1h")
+		w.passes(day, "Jun 1 13:00 CEST")
+		w.change(func() { w.status["q1"] = protocols.StatusDone })
+		w.passes(day)
+		w.toldOf("no key", "no answer in words")
+		w.check(w.Remove(id))
+		w.equal(isPending(w, "q2"), false)
+	})
+}
+
+func TestAnAgentThatWakesItselfAgainAndAgainStaysUnderTheDailyLimit(t *testing.T) {
+	inWorld(t, noon, func(w *world) {
+		w.change(func() { w.perDay = 3 })
+		for i := range MaxWakes { // each by a new run, and the first three are used up at once
+			run := Run{RunRequest: protocols.RunRequest{Task: "Look", Model: "m"}, ID: strings.Repeat("r", i+1), SeatID: seatID, Owner: owner}
+			must(w.Sleep(t.Context(), run, "in 1s", ""))
+			time.Sleep(time.Minute)
+		}
+		w.passes(day-time.Hour, "Jun 1 12:00 CEST", "Jun 1 12:01 CEST", "Jun 1 12:02 CEST")
+		w.passes(day, "Jun 2 12:00 CEST", "Jun 2 12:01 CEST", "Jun 2 12:02 CEST")
 	})
 }
