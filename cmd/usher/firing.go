@@ -68,13 +68,21 @@ func (a *app) wakeLoop(ctx context.Context, id string) (c *client.Client, w prot
 	return nil, w, nil, err
 }
 
-// noteWakes tells of the wake-ups that a run has left.
-func (a *app) noteWakes(ctx context.Context, c *client.Client, seat, run string) {
+// noteWakes tells of the wake-ups that a run has left. After Ctrl-C it removes them.
+func (a *app) noteWakes(ctx context.Context, c *client.Client, seat string, run agentloop.Summary) {
+	ctx = context.WithoutCancel(ctx)
 	wakes, _ := c.Wakes(ctx, seat) // the run's outcome stands either way
 	for _, w := range wakes {
-		if w.Run != "" && w.Run == run {
-			a.note("The task goes on at the wake-up %s: %s. To call that off: usher wake rm %[1]s", w.ID, w.When)
-			a.warnOfWakes(w)
+		if w.Run == "" || w.Run != run.Run {
+			continue
 		}
+		if run.Reason == agentloop.Interrupted {
+			if _, err := c.RemoveWake(ctx, w.ID); err == nil {
+				a.note("Removed its wake-up %s: %s.", w.ID, w.When)
+				continue
+			}
+		}
+		a.note("The task goes on at the wake-up %s: %s. To call that off: usher wake rm %[1]s", w.ID, w.When)
+		a.warnOfWakes(w)
 	}
 }

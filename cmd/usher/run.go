@@ -129,7 +129,7 @@ func (a *app) startRun(ctx context.Context, f *runFlags, argument string, run fu
 	}
 	a.note("Running %s in the seat %s. To watch it: usher watch %[2]s", f.model.spec, seat.Name)
 	summary, err := a.within(ctx, daemon, seat.Name, &f.seat, func() (agentloop.Summary, error) { return run(daemon, seat.Name) })
-	defer a.noteWakes(ctx, daemon, seat.Name, summary.Run)
+	defer a.noteWakes(ctx, daemon, seat.Name, summary)
 	return a.endRun(seat.Name, f.model, summary, err)
 }
 
