@@ -9,6 +9,7 @@ import (
 
 	"usher/internal/wake"
 	"usher/protocols"
+	"usher/seats/internal/filewatch"
 	"usher/seats/internal/outline"
 )
 
@@ -26,7 +27,7 @@ func (a asking) wake(ctx context.Context) (protocols.AskReply, error) {
 	if err != nil {
 		return protocols.AskReply{}, err
 	}
-	return protocols.AskReply{Text: sleepText(w), ID: w.ID, Status: protocols.StatusDone}, nil
+	return protocols.AskReply{Text: sleepText(w) + a.seat.forestalled(w), ID: w.ID, Status: protocols.StatusDone}, nil
 }
 
 func sleepText(w protocols.Wake) string {
@@ -35,6 +36,24 @@ func sleepText(w protocols.Wake) string {
 		text += "\nTell the person in your answer: " + outline.Escape(warning)
 	}
 	return text
+}
+
+// forestalled tells what may have come while the model chose to wait for it, as it would then sleep for good.
+func (s *Seat) forestalled(w protocols.Wake) string {
+	if s.Held() {
+		return ""
+	}
+	switch kind, _, _ := strings.Cut(w.When, " "); kind {
+	case wake.Notification:
+		if news := s.desktop.Notifications.News(); len(news) > 0 {
+			return "\nWhat came before it was set does not fire it:\n" + strings.Join(news, "\n")
+		}
+	case wake.File:
+		if r, err := s.manager.options.Wakes.Get(s.owner, w.ID); err == nil && r.Mark != filewatch.Missing {
+			return "\nThat path exists already, and only its next change fires it."
+		}
+	}
+	return ""
 }
 
 func whenText(w protocols.Wake) string {

@@ -241,6 +241,25 @@ func TestAStoppedRunDoesNotComeBackByItsWakeUp(t *testing.T) {
 	d.awaitEnds(2)
 }
 
+func TestAnAgentHearsOfWhatCameTooEarlyAndCtrlCRemovesItsWakeUps(t *testing.T) {
+	t.Parallel()
+	d, p := withKeyFile(t)
+	run := d.begin("run", "Wait for the export", "--seat", "a")
+	request := p.next()
+	d.existing("a").sh("touch export.csv; notify-send Exported")
+	request.calls("ask", `{"for":"wake","when":"notification exported"}`, "ask", `{"for":"wake","when":"file export.csv"}`,
+		"ask", `{"for":"wake","when":"file other.csv"}`)
+	request = p.next()
+	contains(t, request.news[0], "does not fire it", `"Exported"`)
+	contains(t, request.news[1], "exists already")
+	lacks(t, request.news[2], "exists already")
+
+	check(t, run.Process.Signal(os.Interrupt))
+	run.exits(130)
+	contains(t, run.said(), "Removed its wake-up w3")
+	equal(t, d.usher("wake", "ls", "--json"), "[]\n")
+}
+
 func TestAWakeUpFiresAfterAnUpgradeHasTakenTheDaemonsProgramAway(t *testing.T) {
 	t.Parallel()
 	d, p := withKeyFile(t)
