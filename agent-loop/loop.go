@@ -48,6 +48,9 @@ type Options struct {
 	Progress func(line string)
 	// Started, if set, is called once the run is in the ledger.
 	Started func(protocols.Run)
+	// Answered, if set, is called with the run's id once the model has answered, and
+	// before the run's end is in the ledger. Its error fails the run.
+	Answered func(run string) error
 }
 
 // Loop does tasks with one model.
@@ -168,15 +171,21 @@ func (l *Loop) lead(ctx context.Context, daemon *client.Client, request protocol
 	}
 	defer r.clock.alarm.Stop()
 	reason, err := Done, r.converse(life)
-	end := r.meter.total
+	end, worked := r.meter.total, r.clock.worked()
 	if err != nil {
 		reason, err = cutShort(ctx, life, err)
+	} else if l.options.Answered != nil {
+		if err = l.options.Answered(r.id); err != nil {
+			reason = Failed
+		}
+	}
+	if err != nil {
 		end.Error = err.Error()
 	}
 	end.Kind, end.Reason, end.Answer = "end", string(reason), r.answer
 	return Summary{
 		Run: r.id, Reason: reason, Answer: r.answer, Turns: end.Turns, InputTokens: end.InputTokens, OutputTokens: end.OutputTokens,
-		Calls: r.calls, Cost: end.Cost, Worked: r.clock.worked(), Waited: r.clock.waited,
+		Calls: r.calls, Cost: end.Cost, Worked: worked, Waited: r.clock.waited,
 	}, errors.Join(err, r.record(ctx, end))
 }
 

@@ -211,6 +211,16 @@ func TestARunEndsInAProposalAndChecksItsFolder(t *testing.T) {
 	told, _, err := d.try("inbox", "approve", report.Item)
 	contains(t, told+err.Error(), "has changed since the copy at: f", "exit status 1")
 	equal(t, p.person("cat f"), "mine\n")
+
+	id := strings.TrimSpace(d.usher("run", "Wait", "--seat", "w", "--strict", "--detach"))
+	request = model.next()
+	run = d.begin("runs", "attach", id)
+	run.says(id)
+	p.person("touch meanwhile")
+	request.answers("Done")
+	run.exits(1)
+	contains(t, run.said(), "meanwhile: added", "--strict fails")
+	lacks(t, d.usher("ledger", "export", "--run", id), `"reason":"done"`)
 }
 
 func TestAPersonReviewsAndAppliesAProposalInTheConsole(t *testing.T) {

@@ -23,6 +23,8 @@ type app struct {
 	reported bool
 	// writeErr is a failure to write to stdout, which fails the command.
 	writeErr error
+	// answered is set while a model runs in a seat.
+	answered func(run string) error
 	// work is set at the end of a run whose seat is a copy of a folder.
 	work workReport
 }

@@ -71,6 +71,7 @@ func (a *app) newLoop(m *modelFlags, b *budgetFlags, started func(protocols.Run)
 		MaxTurns: limits.Turns, MaxCalls: limits.Calls, MaxTime: limits.time, MaxTokens: limits.Tokens, MaxCost: limits.Cost,
 		Progress: func(line string) { a.note("%s", line) },
 		Started:  started,
+		Answered: func(run string) error { return a.answered(run) },
 	})
 	if err != nil {
 		return nil, exitWith(statusUsage, err)

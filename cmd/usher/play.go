@@ -108,11 +108,11 @@ func (a *app) play(ctx context.Context, path string, flags *seatFlags) error {
 		report.Error = asFailure(err)
 		err = fmt.Errorf("stopped at line %d of %s: %w", report.Line, path, err)
 		end.Error, summary = err.Error(), ""
+	} else if err = work.end(ctx, run.ID); err != nil {
+		end.Reason, end.Error, report.Error = "failed", err.Error(), asFailure(err)
 	}
 	recordErr := c.RecordRun(context.WithoutCancel(ctx), run.ID, end)
-	if touched := work.end(ctx, run.ID); touched != nil && err == nil {
-		err, report.Error = touched, asFailure(touched)
-	}
+	work.endCutShort(ctx, run.ID)
 	if report.workReport = a.work; err == nil {
 		err = recordErr
 	}

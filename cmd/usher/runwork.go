@@ -127,9 +127,15 @@ func (r *workRun) end(ctx context.Context, run string) error {
 	if !r.strict || check.Untouched && recorded == nil {
 		return nil
 	}
-	failure := errors.New("--strict fails the run, as " + r.folder + " is not shown to be untouched")
-	_ = r.daemon.RecordRun(ctx, run, protocols.RunEvent{Kind: "end", Reason: "failed", Error: failure.Error()}) // it fails either way
-	return failure
+	return errors.New("--strict fails the run, as " + r.folder + " is not shown to be untouched")
+}
+
+// endCutShort is end for a run that did not get so far. That has failed either way, and records its own end
+// first, since a stop does not wait long for it.
+func (r *workRun) endCutShort(ctx context.Context, run string) {
+	if r != nil && r.work.Check == nil {
+		_ = r.end(ctx, run)
+	}
 }
 
 func (r *workRun) look(ctx context.Context, seat *client.Seat) (check protocols.FolderCheck, _ *protocols.Proposal, err error) {
@@ -161,10 +167,9 @@ func (a *app) within(ctx context.Context, c *client.Client, seat string, f *seat
 	if err != nil {
 		return agentloop.Summary{}, err
 	}
+	a.answered = func(run string) error { return work.end(ctx, run) }
 	summary, err := run()
-	if touched := work.end(ctx, summary.Run); touched != nil && err == nil {
-		summary.Reason, err = agentloop.Failed, touched
-	}
+	work.endCutShort(ctx, summary.Run)
 	return summary, err
 }
 
