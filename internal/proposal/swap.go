@@ -79,7 +79,11 @@ func (f *Folder) attempt(r *record, content io.Reader) error {
 		return err
 	}
 	for _, s := range steps(r.Changes) {
-		if err := f.take(r, s); err != nil {
+		err := f.take(r, s)
+		if errors.Is(err, unix.EXDEV) {
+			err = errors.New("it lies on another file system or subvolume than the folder, so the change cannot be made all at once; use --patch with git apply")
+		}
+		if err != nil {
 			return fmt.Errorf("cannot change %s: %w", r.Changes[s.index].Spelled, err)
 		}
 	}

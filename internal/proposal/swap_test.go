@@ -155,6 +155,14 @@ func TestAnEditDuringAnApplyRefusesItAndStays(t *testing.T) {
 	f.has(strings.Replace(f.before, "a:1", "a:mine", 1))
 }
 
+func TestAPathOnAnotherFileSystemIsRefusedWithACure(t *testing.T) {
+	f := newFixture(t)
+	if err := f.use(func(int) error { return unix.EXDEV }, f.apply); err == nil || !strings.Contains(err.Error(), "use --patch") {
+		t.Fatal(err)
+	}
+	f.has(f.before)
+}
+
 func TestAnEditAfterACrashIsSpared(t *testing.T) {
 	f := newFixture(t)
 	_ = f.use(func(move int) error {
