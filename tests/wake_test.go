@@ -246,8 +246,8 @@ func TestAnAgentHearsOfWhatCameTooEarlyAndCtrlCRemovesItsWakeUps(t *testing.T) {
 	d, p := withKeyFile(t)
 	run := d.begin("run", "Wait for the export", "--seat", "a")
 	request := p.next()
-	d.existing("a").sh("touch export.csv; notify-send Exported")
-	request.calls("ask", `{"for":"wake","when":"notification exported"}`, "ask", `{"for":"wake","when":"file export.csv"}`,
+	d.existing("a").sh("touch ~/'an export.csv'; notify-send Exported")
+	request.calls("ask", `{"for":"wake","when":"notification exported"}`, "ask", `{"for":"wake","when":"file \"~/an export.csv\""}`,
 		"ask", `{"for":"wake","when":"file other.csv"}`)
 	request = p.next()
 	contains(t, request.news[0], "does not fire it", `"Exported"`)

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -47,7 +48,7 @@ func init() {
 }
 
 func await(path, old string) (mark string, err error) {
-	if path, err = filepath.Abs(path); err != nil {
+	if path, err = filepath.Abs(meant(path)); err != nil {
 		return "", err
 	}
 	if old == "" {
@@ -78,6 +79,19 @@ func await(path, old string) (mark string, err error) {
 			}
 		}
 	}
+}
+
+// meant takes quotes around a path, and a ~ at its start, as a shell would.
+func meant(path string) string {
+	for _, quote := range []string{`"`, `'`} {
+		if len(path) > 2 && strings.HasPrefix(path, quote) && strings.HasSuffix(path, quote) {
+			path = path[1 : len(path)-1]
+		}
+	}
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return os.Getenv("HOME") + path[1:]
+	}
+	return path
 }
 
 // watch watches a path and every folder on the way to it, as any may be made or replaced.
