@@ -10,11 +10,9 @@ package seats
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -169,129 +167,4 @@ func (m *Manager) all() []*Seat {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Collect(maps.Values(m.seats))
-}
-
-// Create makes a seat. It has the files of the caller's last seat of that name,
-// unless that was purged.
-func (m *Manager) Create(ctx context.Context, c Caller, spec protocols.SeatRequest) (protocols.Seat, error) {
-	return m.create(ctx, c, spec, false)
-}
-
-func (m *Manager) create(ctx context.Context, c Caller, spec protocols.SeatRequest, forking bool) (protocols.Seat, error) {
-	spec, err := m.checkSpec(spec)
-	if err := cmp.Or(err, admitHosts(c.UID, spec.Allow)); err != nil {
-		return protocols.Seat{}, err
-	}
-	m.changing.Lock()
-	defer m.changing.Unlock()
-	if err := m.checkVacant(c, spec.Name); err != nil {
-		return protocols.Seat{}, err
-	}
-	key := seatKey{c.UID, spec.Name}
-	r := store.NewRecord(c.UID, spec)
-	r.Forking = forking
-	if old, ok := m.kept[key]; ok {
-		r.ID, r.UID, r.Refs, r.Work = old.ID, old.UID, old.Refs, old.Work
-	} else if os.Geteuid() == 0 {
-		r.UID = store.NewUID(m.usesUID)
-	}
-	// Variables often hold keys, so the ledger gets their names alone.
-	event := map[string]any{"event": "new", "seat": spec.Name, "size": spec.Size, "mounts": spec.Mounts, "env": slices.Sorted(maps.Keys(spec.Env))}
-	event["caps"], _ = m.machine.InForce(spec.Caps)
-	if len(spec.Allow)+len(spec.Forward) > 0 {
-		event["allow"], event["forward"] = spec.Allow, spec.Forward
-	}
-	if err := m.record(ctx, entry(r.ID, c, ledger.KindSeat, event)); err != nil {
-		return protocols.Seat{}, err
-	}
-	if err := m.store.Create(r); err != nil {
-		return protocols.Seat{}, fmt.Errorf("make the seat: %w", err)
-	}
-	s := newSeat(m, r)
-	delete(m.kept, key)
-	m.mu.Lock()
-	m.seats[key] = s
-	m.mu.Unlock()
-	m.changed.Ring()
-	return s.Info(), nil
-}
-
-// checkVacant says why no seat of that name can be made now. It needs m.changing.
-func (m *Manager) checkVacant(c Caller, name string) error {
-	if m.seats == nil {
-		return errStopping
-	}
-	if _, err := m.Get(c, name); err == nil {
-		return protocols.Errorf(protocols.BadRequest, "there is a seat %q already; use it, choose another name, or remove it with `usher seat rm %s`", name, name)
-	}
-	return m.checkRoom()
-}
-
-func (m *Manager) usesUID(uid int) bool {
-	for _, r := range m.kept {
-		if r.UID == uid {
-			return true
-		}
-	}
-	return slices.ContainsFunc(m.all(), func(s *Seat) bool { return s.uid == uid })
-}
-
-// Remove ends a seat. Its files and notes are kept for the next of that name, unless purged.
-func (m *Manager) Remove(ctx context.Context, c Caller, name string, purge bool) error {
-	id, err := m.retire(ctx, c, name, purge)
-	if err != nil || !purge {
-		return err
-	}
-	return m.store.Delete(id) // for which no other seat waits
-}
-
-// retire is all of Remove but the deleting of files. It returns the id of a seat that it has doomed.
-func (m *Manager) retire(ctx context.Context, c Caller, name string, purge bool) (string, error) {
-	m.changing.Lock()
-	defer m.changing.Unlock()
-	key := seatKey{c.UID, name}
-	s, err := m.Get(c, name)
-	r, kept := m.kept[key]
-	if err == nil {
-		r.ID = s.id
-	} else if !kept || !purge {
-		return "", err
-	}
-	removal := entry(r.ID, c, ledger.KindSeat, map[string]any{"event": "rm", "seat": name, "purge": purge})
-	err = m.options.Ledger.Append(context.WithoutCancel(ctx), removal)
-	full := purge && errors.Is(err, ledger.ErrFull)
-	if err != nil && !full {
-		return "", ledgerDown(err)
-	}
-	if s != nil {
-		m.mu.Lock()
-		delete(m.seats, key)
-		m.mu.Unlock()
-		m.changed.Ring()
-		if err := m.options.Wakes.Withdraw(s.id); err != nil {
-			m.options.Log.Error("withdraw a removed seat's wake-ups", "seat", name, "error", err)
-		}
-		s.close()
-		r = s.currentRecord()
-		r.Removed, r.Hold = true, nil
-		m.kept[key] = r
-	}
-	if full { // the files go first, to make room for all that is yet to be written
-		err = m.store.Empty(r)
-		if m.recordWhenAble(ctx, removal); err != nil {
-			return "", err
-		}
-	}
-	if err := m.options.Inbox.Withdraw(r.ID); err != nil {
-		m.options.Log.Error("withdraw a removed seat's requests", "seat", name, "error", err)
-	}
-	if !purge {
-		return "", m.store.Save(r)
-	}
-	if err := m.memory.Purge(memory.Shelf{Owner: c.UID, Seat: name}); err != nil {
-		return "", errors.Join(fmt.Errorf("delete the seat's notes: %w", err), m.store.Save(r))
-	}
-	delete(m.kept, key)
-	m.vaults.byID.Delete(r.ID)
-	return r.ID, m.store.Doom(r.ID)
 }

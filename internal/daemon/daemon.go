@@ -129,7 +129,10 @@ func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err err
 		return fmt.Errorf("cannot open the wake-ups: %w", err)
 	}
 	defer func() { err = errors.Join(err, s.wakes.Close()) }()
-	if s.seats, err = seats.Open(seats.Options{MaxSeats: int(o.Settings.MaxSeats), Firewall: o.Firewall, Home: string(o.Folder), Ledger: s.ledger, Inbox: s.inbox, Wakes: s.wakes, Address: addressMessage, CheckApply: s.checkApply, Log: s.log}); err != nil {
+	if s.seats, err = seats.Open(seats.Options{
+		MaxSeats: int(o.Settings.MaxSeats), Firewall: o.Firewall, Home: string(o.Folder),
+		Ledger: s.ledger, Inbox: s.inbox, Wakes: s.wakes, Address: addressMessage, CheckApply: s.checkApply, Log: s.log,
+	}); err != nil {
 		return fmt.Errorf("cannot load the seats: %w", err)
 	}
 	defer s.seats.Close()
