@@ -23,6 +23,7 @@ func (f Folder) Detach(ctx context.Context, args, env []string) (id string, err 
 	if err := os.MkdirAll(logs, 0o700); err != nil {
 		return "", err
 	}
+	pruneRunLogs(logs)
 	log, err := os.CreateTemp(logs, "starting-")
 	if err != nil {
 		return "", err
