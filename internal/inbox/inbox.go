@@ -94,7 +94,10 @@ func (b *Inbox) Add(r Request) (Item, error) {
 		item, err = scanItem(tx.QueryRow(`INSERT INTO items (owner, seat_id, seat, run, kind, text, created, hosts, details, status, result)
 			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING `+columns,
 			r.Owner, r.SeatID, r.Seat, r.Run, r.For, r.Text, time.Now().UnixNano(), string(r.Hosts), string(details), string(status), string(result)).Scan)
-		return err
+		if err != nil {
+			return err
+		}
+		return prune(tx, item)
 	})
 	if err != nil {
 		return Item{}, err

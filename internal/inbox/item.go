@@ -49,6 +49,8 @@ ALTER TABLE items ADD COLUMN hosts TEXT NOT NULL DEFAULT '';
 ALTER TABLE items ADD COLUMN details TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE items ADD COLUMN result TEXT NOT NULL DEFAULT '';
 ALTER TABLE items ADD COLUMN result_text TEXT NOT NULL DEFAULT '';
+`, `
+CREATE TABLE uncapped AS SELECT ifnull(max(id), 0) AS id FROM items;
 `}}
 
 const columns = "id, owner, seat_id, seat, run, kind, text, created, status, answer, hosts, details, result, result_text"
