@@ -60,7 +60,7 @@ func (w *Worldline) Status() (protocols.History, error) {
 		head := w.head()
 		status := protocols.History{
 			Branch: w.state.Branch, Head: head.ID, Undo: head.Undo, Entries: head.Tree.Count, Bytes: head.Tree.Bytes,
-			Commits: w.state.Commits, StoredBytes: w.state.Bytes, Watched: !w.watcher.refused, LeftOutCount: int(head.Tree.Gaps),
+			Commits: w.state.Commits, StoredBytes: w.state.Bytes, Watched: !w.watcher.refused && !w.watcher.crowded, LeftOutCount: int(head.Tree.Gaps),
 		}
 		for _, name := range w.branchNames() {
 			stale, err := w.stale(name)

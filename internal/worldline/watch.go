@@ -3,7 +3,10 @@ package worldline
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
+	"os"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -48,16 +51,34 @@ type watcher struct {
 	folders map[int32]string // by watch; nil unless it is watching
 	// refused is set for good once the kernel has denied it a watch.
 	refused bool
+	// crowded says that other watchers had all our instances. It tries again at the next walk.
+	crowded bool
 }
+
+// instances has a token for each inotify instance that we hold. The kernel counts them by user, whose
+// other programs need some too, so we take at most half.
+var instances = sync.OnceValue(func() chan struct{} {
+	limit := 128
+	text, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_instances")
+	_, _ = fmt.Sscan(string(text), &limit)
+	return make(chan struct{}, limit/2)
+})
 
 // watch must come before the folder is read. A folder that has moved gets its new path.
 func (w *watcher) watch(folder *handle, path string) {
-	if w.refused {
+	if w.refused || w.crowded {
 		return
 	}
 	if w.folders == nil {
+		select {
+		case instances() <- struct{}{}:
+		default:
+			w.crowded = true
+			return
+		}
 		var err error
 		if w.fd, err = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC); err != nil {
+			<-instances()
 			w.refused = true
 			return
 		}
@@ -75,6 +96,7 @@ func (w *watcher) watch(folder *handle, path string) {
 // changes returns the paths that may have changed since it was last asked, or nil for none.
 func (w *watcher) changes() (changed *marks) {
 	if w.folders == nil {
+		w.crowded = false
 		return &marks{whole: true}
 	}
 	// Only what is queued now is read, as a busy writer would never let the queue run dry.
@@ -106,5 +128,6 @@ func (w *watcher) close() {
 	if w.folders != nil {
 		_ = unix.Close(w.fd)
 		w.folders = nil
+		<-instances()
 	}
 }
