@@ -48,9 +48,14 @@ type Group struct {
 // New makes an empty group.
 func New(limits Limits) (*Group, error) {
 	g := &Group{places: map[Controller]place{}}
-	parents, err := thisMachine().parents(slices.Sorted(maps.Keys(limits)))
+	m := thisMachine()
+	parents, err := m.parents(slices.Sorted(maps.Keys(limits)))
 	if err != nil {
 		return nil, err
+	}
+	// In a cgroup for processor time, however many processes weigh as one. Version 2 sees to that by itself.
+	if dir, ok := m.v1[CPU]; ok && len(limits) > 0 && unix.Access(dir, unix.W_OK) == nil {
+		parents[CPU] = place{dir: dir}
 	}
 	made := map[string]string{} // by parent
 	for controller, parent := range parents {
@@ -62,7 +67,9 @@ func New(limits Limits) (*Group, error) {
 			g.locks, made[parent.dir] = append(g.locks, lock), lock.Name()
 		}
 		g.places[controller] = place{made[parent.dir], parent.v2}
-		if err := g.places[controller].limit(controller, limits[controller]); err != nil {
+	}
+	for controller, limit := range limits {
+		if err := g.places[controller].limit(controller, limit); err != nil {
 			return nil, errors.Join(err, g.Remove())
 		}
 	}
