@@ -1,16 +1,22 @@
 package output
 
 import (
+	"context"
 	"io"
 	"slices"
 	"strings"
 	"sync"
+
+	"golang.org/x/time/rate"
 
 	"usher/seats/internal/secrets"
 )
 
 // logSize is how many bytes a Log keeps at least.
 const logSize = 128 << 10
+
+// A Log takes burstBytes at once, and then bytesPerSecond. A shorter write counts as leastWrite.
+const burstBytes, bytesPerSecond, leastWrite = 64 << 20, 4 << 20, 1 << 10
 
 // Log keeps the latest output of the programs that run in the background. It is
 // safe for concurrent use, and the zero value is ready.
@@ -19,6 +25,7 @@ type Log struct {
 	Secrets *secrets.Vault
 
 	mu      sync.Mutex
+	writes  *rate.Limiter
 	size    int
 	entries []entry
 }
@@ -34,11 +41,22 @@ type source struct {
 	name string
 }
 
+// pace holds up a flood, which the daemon would pay for and nobody could read. A pipe gathers what comes meanwhile.
+func (l *Log) pace() *rate.Limiter {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.writes == nil {
+		l.writes = rate.NewLimiter(bytesPerSecond, burstBytes)
+	}
+	return l.writes
+}
+
 // Writer returns a writer for one program.
 func (l *Log) Writer(name string) io.Writer { return &source{log: l, name: name} }
 
 func (s *source) Write(p []byte) (int, error) {
 	l := s.log
+	_ = l.pace().WaitN(context.Background(), max(len(p), leastWrite)) // no pipe holds more than the burst
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if n := len(l.entries); n == 0 || l.entries[n-1].source != s {
