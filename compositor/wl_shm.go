@@ -25,12 +25,12 @@ func (m shm) CreatePool(res *wayland.ShmPool, fd int, size int32) {
 		m.res.Fail(wayland.ShmErrorInvalidStride, "a pool of %d bytes", size)
 		return
 	}
-	if !c.take(&c.pools, 1) {
+	if !c.takePool() {
 		return
 	}
 	data, err := unix.Mmap(fd, 0, int(size), unix.PROT_READ, unix.MAP_SHARED)
 	if err != nil {
-		c.take(&c.pools, -1)
+		c.dropPool()
 		m.res.Fail(wayland.ShmErrorInvalidFd, "cannot map the pool: %v", err)
 		return
 	}
@@ -51,7 +51,7 @@ func (p *pool) drop() {
 	if p.users--; p.users == 0 {
 		_ = unix.Munmap(p.data) // fails only for what is not a mapping
 		p.data = nil
-		p.client.take(&p.client.pools, -1)
+		p.client.dropPool()
 	}
 }
 
