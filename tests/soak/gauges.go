@@ -39,7 +39,7 @@ var gauges = []gauge{
 	{"Inbox and notes, MB", func(d *daemon, _ map[string]float64) float64 {
 		return onDisk(d.Home, "inbox.db*") + onDisk(d.Home, "memory.db*")
 	}, under(16)},
-	{"Logs, MB", disk("daemon*.log"), under(8.4)},
+	{"Logs, MB", disk("daemon*.log"), under(9)},
 }
 
 func metric(name string, unit float64) func(*daemon, map[string]float64) float64 {

@@ -28,7 +28,7 @@ func neighbours(ctx context.Context, d *daemon) error {
 	t := newTrials(ctx, d, "A quiet seat")
 	t.time("alone")
 	for _, n := range []struct{ name, command string }{
-		{"beside 64 spinning processes", "for i in $(seq 64); do while :; do :; done & done"},
+		{"beside 64 spinning processes", "for i in $(seq 64); do setsid sh -c 'while :; do :; done' & done"},
 		{"beside a flood of output", "yes &"},
 		{"beside a flood of commits", "python3 commits.py &"},
 	} {
