@@ -3,7 +3,8 @@ package geom
 import "slices"
 
 // Region is a set of pixels, held as rectangles that are not empty and do not
-// overlap. Nil is the empty region. Methods leave their receiver unchanged.
+// overlap. Nil is the empty region. Methods leave their receiver unchanged, but for
+// Cover and Cut. Those work in its memory, so nothing else may share that.
 type Region []Rect
 
 // RegionOf returns the union of the rectangles.
@@ -24,8 +25,26 @@ func (g Region) Add(r Rect) Region {
 }
 
 // Subtract returns g without the pixels of r.
-func (g Region) Subtract(r Rect) Region {
-	var out Region
+func (g Region) Subtract(r Rect) Region { return g.appendOutside(nil, r) }
+
+// Cut is Subtract in place.
+func (g *Region) Cut(r Rect) {
+	both := g.appendOutside(*g, r)
+	*g = append(both[:0], both[len(*g):]...)
+}
+
+// Cover is Add and then Coarsen, in place.
+func (g *Region) Cover(r Rect, limit int) {
+	if !r.Empty() && !slices.ContainsFunc(*g, r.In) {
+		g.Cut(r)
+		*g = append(*g, r)
+	}
+	if len(*g) > limit {
+		*g = append((*g)[:0], g.Bounds())
+	}
+}
+
+func (g Region) appendOutside(out Region, r Rect) Region {
 	for _, a := range g {
 		hole := a.Intersect(r)
 		if hole.Empty() {
@@ -47,8 +66,10 @@ func (g Region) Subtract(r Rect) Region {
 }
 
 // Clip returns the part of g that lies in r.
-func (g Region) Clip(r Rect) Region {
-	var out Region
+func (g Region) Clip(r Rect) Region { return g.AppendClip(nil, r) }
+
+// AppendClip appends the rectangles of Clip to out, which may be g[:0].
+func (g Region) AppendClip(out Region, r Rect) Region {
 	for _, a := range g {
 		if part := a.Intersect(r); !part.Empty() {
 			out = append(out, part)

@@ -1,6 +1,7 @@
 package geom
 
 import (
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -41,6 +42,30 @@ func TestARegionHoldsTheSamePixelsAsABitmap(t *testing.T) {
 			}
 			if uncounted != 0 {
 				t.Fatalf("the rectangles of %v overlap", region)
+			}
+		}
+	})
+}
+
+func TestWorkingInPlaceGivesTheSameRectangles(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const limit = 6
+		var copied, inPlace Region
+		number := rapid.IntRange(0, 8)
+		for range 20 {
+			r := XYWH(number.Draw(t, "x"), number.Draw(t, "y"), number.Draw(t, "w"), number.Draw(t, "h"))
+			switch rapid.SampledFrom([]string{"cover", "cover", "cut", "clip"}).Draw(t, "operation") {
+			case "cover":
+				copied = copied.Add(r).Coarsen(limit)
+				inPlace.Cover(r, limit)
+			case "cut":
+				copied = copied.Subtract(r)
+				inPlace.Cut(r)
+			case "clip":
+				copied, inPlace = copied.Clip(r), inPlace.AppendClip(inPlace[:0], r)
+			}
+			if !slices.Equal(inPlace, copied) {
+				t.Fatalf("got %v, want %v", inPlace, copied)
 			}
 		}
 	})
