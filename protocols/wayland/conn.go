@@ -8,6 +8,7 @@ import (
 	"net"
 	"slices"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -35,18 +36,22 @@ type Limits struct {
 type Conn struct {
 	socket  *net.UnixConn
 	raw     syscall.RawConn
+	fd      int // the socket's, or -1 once that is closed
 	limits  Limits
 	display *display
 	globals []Global
 	err     error
 
 	objects map[uint32]resource
-	nextID  uint32   // of objects that the server makes
-	freeIDs []uint32 // likewise
+	nextID  uint32      // of objects that the server makes
+	freeIDs []uint32    // likewise
+	spare   []*Callback // finished ones, to be used again
 
-	buffer []byte // in lies within it
-	in     []byte
-	inFDs  []int
+	request decoder
+	control [unix.SizeofCmsghdr + 4*(kernelRights+1)]byte
+	buffer  []byte // in lies within it
+	in      []byte
+	inFDs   []int
 
 	out     []byte
 	outFDs  []queuedFD
@@ -67,6 +72,9 @@ func NewConn(socket *net.UnixConn, limits Limits, globals []Global) (*Conn, erro
 		socket: socket, raw: raw, limits: limits, globals: globals, display: new(display),
 		objects: map[uint32]resource{}, nextID: firstServerID, buffer: make([]byte, 2*MaxMessage),
 	}
+	if err := raw.Control(func(fd uintptr) { c.fd = int(fd) }); err != nil {
+		return nil, errors.Join(err, socket.Close())
+	}
 	c.add(c.display, displayID, 1)
 	return c, nil
 }
@@ -83,32 +91,26 @@ func (c *Conn) end(err error) {
 
 // PID returns the process that connected, or 0 if it cannot be seen from here.
 func (c *Conn) PID() (pid int) {
-	c.control(func(fd int) {
-		if cred, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {
-			pid = int(cred.Pid)
-		}
-	})
+	if cred, err := unix.GetsockoptUcred(c.fd, unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {
+		pid = int(cred.Pid)
+	}
 	return pid
 }
 
 // WaitReadable waits until Dispatch has something to read. Any goroutine may
 // call it; it fails once the connection is closed.
-func (c *Conn) WaitReadable() error { return c.raw.Read(ready(unix.POLLIN)) }
+func (c *Conn) WaitReadable() error { return c.raw.Read(readable) }
 
 // WaitWritable is like WaitReadable, for Flush.
-func (c *Conn) WaitWritable() error { return c.raw.Write(ready(unix.POLLOUT)) }
+func (c *Conn) WaitWritable() error { return c.raw.Write(writable) }
 
-func ready(events int16) func(uintptr) bool {
-	return func(fd uintptr) bool {
-		n, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: events}}, 0)
-		return n > 0 || err != nil
-	}
-}
+func readable(fd uintptr) bool { return ready(fd, unix.POLLIN) }
 
-func (c *Conn) control(f func(fd int)) {
-	if err := c.raw.Control(func(fd uintptr) { f(int(fd)) }); err != nil {
-		c.end(err)
-	}
+func writable(fd uintptr) bool { return ready(fd, unix.POLLOUT) }
+
+func ready(fd uintptr, events int16) bool {
+	n, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: events}}, 0)
+	return n > 0 || err != nil
 }
 
 // Dispatch handles one request, and reports whether there was one.
@@ -141,22 +143,17 @@ func (c *Conn) handle(id uint32, opcode uint16, body []byte) {
 		c.display.Fail(errorInvalidObject, "there is no object %d", id)
 		return
 	}
-	d := decoder{target: target.object(), opcode: opcode, body: body}
-	defer func() { closeAll(d.lent) }()
-	target.dispatch(&d)
+	c.request = decoder{target: target.object(), opcode: opcode, body: body}
+	defer func() { closeAll(c.request.lent) }()
+	target.dispatch(&c.request)
 }
 
 // read takes what the socket has, and reports whether that was anything.
 func (c *Conn) read() bool {
 	kept := copy(c.buffer, c.in)
-	var control [unix.SizeofCmsghdr + 4*(kernelRights+1)]byte
-	var n, controlSize, flags int
-	var err error
-	c.control(func(fd int) {
-		n, controlSize, flags, _, err = unix.Recvmsg(fd, c.buffer[kept:], control[:], unix.MSG_DONTWAIT|unix.MSG_CMSG_CLOEXEC)
-	})
-	c.in = c.buffer[:kept+max(n, 0)]
-	c.inFDs = append(c.inFDs, rights(control[:controlSize])...)
+	n, controlSize, flags, err := receive(c.fd, c.buffer[kept:], c.control[:])
+	c.in = c.buffer[:kept+n]
+	c.inFDs = append(c.inFDs, rights(c.control[:controlSize])...)
 	switch {
 	case errors.Is(err, unix.EAGAIN):
 	case err != nil || n == 0:
@@ -165,6 +162,19 @@ func (c *Conn) read() bool {
 		c.FailLimit("unused descriptors", c.limits.Descriptors)
 	}
 	return n > 0
+}
+
+// receive is unix.Recvmsg without the sender's address, which that allocates.
+func receive(fd int, data, control []byte) (n, controlSize, flags int, err error) {
+	part := unix.Iovec{Base: &data[0]}
+	part.SetLen(len(data))
+	header := unix.Msghdr{Iov: &part, Iovlen: 1, Control: &control[0]}
+	header.SetControllen(len(control))
+	size, _, errno := unix.Syscall(unix.SYS_RECVMSG, uintptr(fd), uintptr(unsafe.Pointer(&header)), unix.MSG_DONTWAIT|unix.MSG_CMSG_CLOEXEC)
+	if errno != 0 {
+		return 0, 0, 0, errno
+	}
+	return int(size), int(header.Controllen), int(header.Flags), nil
 }
 
 func rights(control []byte) (fds []int) {
@@ -184,10 +194,7 @@ func (c *Conn) Flush() bool {
 		if len(fds) > 0 {
 			control = unix.UnixRights(fds...)
 		}
-		n, err := 0, net.ErrClosed
-		c.control(func(fd int) {
-			n, err = unix.SendmsgN(fd, data, control, nil, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL)
-		})
+		n, err := unix.SendmsgN(c.fd, data, control, nil, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL)
 		if err != nil {
 			if !errors.Is(err, unix.EAGAIN) {
 				c.end(io.EOF)
@@ -197,8 +204,12 @@ func (c *Conn) Flush() bool {
 		closeAll(fds)
 		c.outFDs = c.outFDs[len(fds):]
 		c.sentFDs += len(fds)
-		c.out = c.out[n:]
 		c.written += n
+		if n == len(c.out) {
+			c.out = c.out[:0] // the next events take the same memory
+		} else {
+			c.out = c.out[n:]
+		}
 	}
 	return true
 }
@@ -220,7 +231,7 @@ func (c *Conn) nextWrite() (data []byte, fds []int) {
 // Unread returns a measure of what lies in the socket. It falls as the client
 // reads, down to 0.
 func (c *Conn) Unread() (n int) {
-	c.control(func(fd int) { n, _ = unix.IoctlGetInt(fd, unix.SIOCOUTQ) })
+	n, _ = unix.IoctlGetInt(c.fd, unix.SIOCOUTQ)
 	return n
 }
 
@@ -247,6 +258,7 @@ func (c *Conn) FailInternal(cause error) {
 func (c *Conn) Close() {
 	c.end(net.ErrClosed)
 	_ = c.socket.Close() // nothing is buffered in it
+	c.fd = -1
 	closeAll(c.inFDs)
 	for _, q := range c.outFDs {
 		_ = unix.Close(q.fd)

@@ -97,7 +97,7 @@ func (d *decoder) create(r resource, version uint32) {
 }
 
 func newArg[T any, P pointerTo[T]](d *decoder) P {
-	r := P(new(T))
+	r := fresh[T, P](d.target.conn)
 	d.create(r, d.target.version)
 	return r
 }

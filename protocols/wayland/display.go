@@ -43,7 +43,7 @@ func (o *display) dispatch(d *decoder) {
 	case requestSync:
 		d.begin("sync", 1)
 		if callback := newArg[Callback](d); d.end() {
-			callback.SendDone(0)
+			callback.Finish(0)
 		}
 	case requestGetRegistry:
 		d.begin("get_registry", 1)
