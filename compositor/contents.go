@@ -2,7 +2,6 @@ package compositor
 
 import (
 	"errors"
-	"slices"
 
 	"usher/compositor/internal/pixels"
 	"usher/internal/geom"
@@ -26,7 +25,8 @@ func (s *surface) redraw() {
 		return
 	}
 	changed := &s.changed
-	damage := slices.Concat(st.bufferDamage, st.surfaceDamage)
+	st.bufferDamage = append(st.bufferDamage, st.surfaceDamage...)
+	damage := st.bufferDamage
 	if s.raw != raw || s.image != s.raw && len(st.surfaceDamage) > 0 {
 		damage = pixels.Damage{largest}
 	}

@@ -2,10 +2,10 @@
 // one screen, one pointer, one keyboard, one clipboard, and the clients of its
 // own socket. Seats share nothing that changes.
 //
-// One goroutine owns a seat's state and never waits on a client. It runs tasks:
-// a client's requests, or the body of one of the Seat's methods. Methods are safe
-// from any goroutine, and do their waiting on the caller's. All their coordinates
-// are screen pixels.
+// One task at a time owns a seat's state, and never waits on a client. A task is
+// a client's requests, or the body of one of the Seat's methods, and runs on the
+// goroutine that has it to do. Methods are safe from any goroutine, and do their
+// waiting between tasks. All their coordinates are screen pixels.
 //
 // Tasks change the model and mark it dirty. The seat then works out the scene
 // afresh, compares it with the last one, and tells clients and watchers what

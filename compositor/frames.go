@@ -22,8 +22,8 @@ type frameClock struct {
 	holds    int
 	released time.Time
 	last     time.Time   // when callbacks were last answered
-	due      time.Time   // when the timer fires
-	timer    *time.Timer // nil unless a callback is waiting
+	due      time.Time   // when the timer fires, or zero unless a callback is waiting
+	timer    *time.Timer // nil until it is first needed
 }
 
 // next returns when callbacks are next to be answered.
@@ -35,9 +35,9 @@ func (f *frameClock) next(now time.Time) time.Time {
 }
 
 func (f *frameClock) stop() {
-	if f.timer != nil {
+	if !f.due.IsZero() {
 		f.timer.Stop()
-		f.timer = nil
+		f.due = time.Time{}
 	}
 }
 
@@ -72,15 +72,17 @@ func (s *Seat) paceFrames() {
 		for _, c := range s.clients {
 			c.answerFrames()
 		}
-	case f.timer == nil || !due.Equal(f.due):
-		f.stop()
+	case f.timer == nil:
 		f.due, f.timer = due, time.AfterFunc(due.Sub(now), func() { _ = s.do(func() {}) })
+	case !due.Equal(f.due):
+		f.due = due
+		f.timer.Reset(due.Sub(now))
 	}
 }
 
 func (c *client) answerFrames() {
 	for _, callback := range c.frames {
-		callback.SendDone(c.seat.now())
+		callback.Finish(c.seat.now())
 	}
-	c.frames = nil
+	c.frames = c.frames[:0]
 }

@@ -60,7 +60,7 @@ func TestATimerRunsOnlyWhileAFrameIsWaiting(t *testing.T) {
 		a.Until(func() bool { return answered == asked })
 	}
 	running := true
-	must(t, f.do(func() { running = f.frames.timer != nil }))
+	must(t, f.do(func() { running = f.frames.timer != nil && f.frames.timer.Stop() }))
 	equal(t, running, false)
 }
 

@@ -65,7 +65,7 @@ func (s *Seat) ReleaseAll(buttons bool) {
 	})
 }
 
-// waitFunc waits for something, off the seat's goroutine.
+// waitFunc waits for something, outside any task.
 type waitFunc func(context.Context) error
 
 // feed is the events of an Input that are yet to be sent.

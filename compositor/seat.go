@@ -26,11 +26,11 @@ type Seat struct {
 	log      *slog.Logger
 	born     time.Time
 	patience time.Duration
-	tasks    chan task
+	turn     chan struct{} // full while a task runs; unlike a mutex, it serves those who wait in order
 	closed   chan struct{}
 	running  sync.WaitGroup
 
-	// The rest belongs to the seat's goroutine.
+	// The rest belongs to the task whose turn it is.
 	screen        image.Rectangle
 	closing       bool
 	listeners     []*net.UnixListener
@@ -45,10 +45,11 @@ type Seat struct {
 	focus     *window
 	grabs     []*popup // each the parent of the next
 
-	dirty    bool     // the scene may be out of date
-	windows  []Window // the scene
-	shown    []shown  // its layers, bottom first
+	dirty bool // the scene may be out of date
+	arrangement
+	spare    arrangement // the one before, whose memory the next takes
 	watchers []*watcher
+	exposure exposure
 
 	news      News // that followers have yet to hear
 	followers []*follower
@@ -69,24 +70,18 @@ type Seat struct {
 	x11       *xwayland // nil unless an X server runs
 }
 
-type task struct {
-	run  func()
-	done chan error
-}
-
-// New returns an empty seat, which must be closed. It costs one goroutine until
-// something is drawn.
+// New returns an empty seat, which must be closed. It costs no goroutine until
+// it serves.
 func New(o Options) *Seat {
 	s := &Seat{
 		screen: image.Rectangle{Max: o.Size}, log: o.Log, born: time.Now(), patience: stallTimeout,
-		tasks: make(chan task), closed: make(chan struct{}),
+		turn: make(chan struct{}, 1), closed: make(chan struct{}),
 		pixels: quota{what: "pixels in a seat", limit: maxSeatPixels},
 		pools:  quota{what: "pools in a seat", limit: maxSeatPools},
 	}
 	if s.log == nil {
 		s.log = slog.New(slog.DiscardHandler)
 	}
-	s.running.Go(s.loop)
 	return s
 }
 
@@ -143,16 +138,21 @@ func (s *Seat) Close() {
 	s.running.Wait()
 }
 
-// do runs f on the seat's goroutine, and returns once clients and watchers have
-// been told what it changed.
+// do runs f as a task, once no other runs, and returns once clients and watchers
+// have been told what it changed.
 func (s *Seat) do(f func()) error {
-	t := task{run: f, done: make(chan error, 1)}
-	select {
-	case s.tasks <- t:
-		return <-t.done
-	case <-s.closed:
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	if s.closing {
 		return ErrClosed
 	}
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a client can truncate the memory that it shares
+	err := errors.Join(s.guard(f), s.settle())
+	if s.closing {
+		s.frames.stop()
+		close(s.closed)
+	}
+	return err
 }
 
 // try is do for an f that can fail.
@@ -161,16 +161,6 @@ func (s *Seat) try(f func() error) (err error) {
 		return failed
 	}
 	return err
-}
-
-func (s *Seat) loop() {
-	debug.SetPanicOnFault(true) // a client can truncate the memory that it shares
-	for !s.closing {
-		t := <-s.tasks
-		t.done <- errors.Join(s.guard(t.run), s.settle())
-	}
-	s.frames.stop()
-	close(s.closed)
 }
 
 // guard turns a panic into an error.

@@ -16,6 +16,21 @@ type shown struct {
 	rect    geom.Rect // on screen
 }
 
+// arrangement is the scene. It is worked out at every commit, so two take turns
+// and keep their memory.
+type arrangement struct {
+	windows []Window
+	shown   []shown // their layers, bottom first
+	// The windows' Layers, and the Input of those, are parts of these.
+	layers []Layer
+	inputs geom.Region
+}
+
+func (a *arrangement) reset() {
+	clear(a.shown) // or it would keep clients that have gone
+	*a = arrangement{a.windows[:0], a.shown[:0], a.layers[:0], a.inputs[:0]}
+}
+
 // update works out the scene, and tells clients and watchers what differs.
 func (s *Seat) update() {
 	if !s.dirty {
@@ -23,9 +38,10 @@ func (s *Seat) update() {
 	}
 	s.x11.reconcile()
 	s.dirty = false
-	oldWindows, oldShown := s.windows, s.shown
+	s.arrangement, s.spare = s.spare, s.arrangement
+	defer s.spare.reset()
 	s.arrange()
-	s.retire(oldShown)
+	s.retire(s.spare.shown)
 	for _, t := range s.toplevels {
 		t.configure()
 	}
@@ -37,13 +53,12 @@ func (s *Seat) update() {
 	s.refocusPointer(false)
 	s.dropStrayTouches()
 	s.followGrab(false)
-	s.report(oldWindows, oldShown)
+	s.report(s.spare.windows, s.spare.shown)
 }
 
 // arrange places every window. A parent comes before its dialogs and popups, so
 // its box is known by then.
 func (s *Seat) arrange() {
-	s.windows, s.shown = nil, nil
 	for _, w := range s.stack {
 		drawn := w.shell.drawnAs()
 		seen := Window{
@@ -54,28 +69,28 @@ func (s *Seat) arrange() {
 			seen.Parent = w.parent.main.surface.id
 		}
 		w.main.box = s.boxFor(w, w.main.geometry.Size(), drawn)
-		seen.Layers = s.addLayers(w, w.main, Layer{Kind: LayerMain})
-		w.shell.placePopups(func(p *pane, grab bool) {
-			seen.Layers = append(seen.Layers, s.addLayers(w, p, Layer{Kind: LayerPopup, Grab: grab})...)
-		})
-		seen.ID, seen.Box = w.main.surface.id, w.main.box
+		first := len(s.layers)
+		s.addLayers(w, w.main, Layer{Kind: LayerMain})
+		w.shell.placePopups(s)
+		seen.ID, seen.Box, seen.Layers = w.main.surface.id, w.main.box, s.layers[first:]
 		s.windows = append(s.windows, seen)
 	}
 	s.addDragIcon()
 }
 
 // addLayers shows a window or a popup, whose own layer is like own, and its subsurfaces.
-func (s *Seat) addLayers(w *window, p *pane, own Layer) (layers []Layer) {
+func (s *Seat) addLayers(w *window, p *pane, own Layer) {
 	p.surface.walk(p.box.Min.Sub(p.geometry.Min), func(sf *surface, r geom.Rect) {
 		s.addShown(w, sf, r)
-		input := translate(sf.current.input.Clip(sf.image.Bounds()), r.Min)
+		first := len(s.inputs)
+		s.inputs = sf.current.input.AppendClip(s.inputs, sf.image.Bounds())
+		input := translate(s.inputs[first:], r.Min)
 		l := Layer{ID: sf.id, Kind: LayerSub, Box: input.Bounds(), Surface: r, Input: input}
 		if sf == p.surface {
 			l.Kind, l.Grab, l.Box = own.Kind, own.Grab, p.box
 		}
-		layers = append(layers, l)
+		s.layers = append(s.layers, l)
 	})
-	return layers
 }
 
 // addShown puts a surface on top of the scene so far.
@@ -143,24 +158,24 @@ func (s *Seat) Scene() (sc Scene) {
 // Screenshot returns the part of the screen within r, opaque and without a cursor.
 func (s *Seat) Screenshot(r image.Rectangle) *image.RGBA {
 	picture := new(image.RGBA)
-	_ = s.do(func() { picture = pixels.Compose(r.Intersect(s.screen), s.layers()) })
+	_ = s.do(func() { picture = pixels.Compose(r.Intersect(s.screen), s.appendImages(nil)) })
 	return picture
 }
 
 // Paint brings parts of a picture of the screen up to date, all at one moment.
 func (s *Seat) Paint(picture *image.RGBA, parts []image.Rectangle) {
 	_ = s.do(func() {
-		layers := s.layers()
+		const usual = 32 // so many lie on the stack
+		layers := s.appendImages(make([]pixels.Placed, 0, usual))
 		for _, r := range parts {
 			pixels.Paint(picture, r.Intersect(picture.Rect), layers)
 		}
 	})
 }
 
-func (s *Seat) layers() []pixels.Placed {
-	layers := make([]pixels.Placed, len(s.shown))
-	for i, l := range s.shown {
-		layers[i] = pixels.Placed{Image: l.surface.image, At: l.rect.Min}
+func (s *Seat) appendImages(layers []pixels.Placed) []pixels.Placed {
+	for _, l := range s.shown {
+		layers = append(layers, pixels.Placed{Image: l.surface.image, At: l.rect.Min})
 	}
 	return layers
 }

@@ -12,9 +12,14 @@ const maxChangeRects = 256
 type watcher struct{ notify func(Change) }
 
 // Watch calls f after each commit or command that changed something, until stop
-// returns. f runs on the seat's goroutine: it must not block, call the seat or
-// change the damage.
+// returns. f runs within the seat's task: it must not block or call the seat.
 func (s *Seat) Watch(f func(Change)) (stop func()) {
+	return s.Observe(func(c Change) { f(Change{Damage: slices.Clone(c.Damage), Layout: c.Layout}) })
+}
+
+// Observe is Watch for an f that neither keeps nor changes the damage, which then
+// needs no copy.
+func (s *Seat) Observe(f func(Change)) (stop func()) {
 	w := &watcher{f}
 	_ = s.do(func() { s.watchers = append(s.watchers, w) })
 	return func() { _ = s.do(func() { s.watchers = remove(s.watchers, w) }) }
@@ -30,7 +35,7 @@ func (s *Seat) report(oldWindows []Window, old []shown) {
 		}
 	}
 	for _, l := range s.shown {
-		l.surface.changed = nil
+		l.surface.changed = l.surface.changed[:0]
 	}
 	if change.Layout || len(change.Damage) > 0 {
 		for _, w := range s.watchers {
@@ -47,20 +52,19 @@ func sameWindow(a, b Window) bool {
 		})
 }
 
-// damage returns the pixels that may differ from the old scene's.
-func (s *Seat) damage(old []shown) (damage geom.Region) {
-	expose := func(r geom.Rect, above []shown) {
-		for _, part := range uncovered(r.Intersect(s.screen), above) {
-			damage = damage.Add(part).Coarsen(maxChangeRects)
-		}
-	}
+// damage returns the pixels that may differ from the old scene's. They are good
+// until the next call.
+func (s *Seat) damage(old []shown) geom.Region {
+	e := &s.exposure
+	e.damage = e.damage[:0]
+	expose := func(r geom.Rect, above []shown) { e.add(r.Intersect(s.screen), above) }
 	for i, l := range s.shown {
 		for _, r := range l.surface.changed {
 			expose(r.Add(l.rect.Min).Intersect(l.rect), s.shown[i+1:])
 		}
 	}
 	if slices.Equal(old, s.shown) {
-		return damage
+		return e.damage
 	}
 	was, is := placesOf(old), placesOf(s.shown)
 	stayed := func(l shown) bool {
@@ -86,20 +90,27 @@ func (s *Seat) damage(old []shown) (damage geom.Region) {
 		}
 		expose(passed, s.shown[i+1:])
 	}
-	return damage
+	return e.damage
 }
 
-// uncovered returns the part of r that shows through the layers above it.
-func uncovered(r geom.Rect, above []shown) geom.Region {
-	region := geom.RegionOf(r)
+// exposure gathers the damage of a change, in memory that lasts.
+type exposure struct{ damage, showing, opaque geom.Region }
+
+// add takes the part of r that shows through the layers above it.
+func (e *exposure) add(r geom.Rect, above []shown) {
+	e.showing = e.showing[:0]
+	e.showing.Cover(r, maxChangeRects)
 	for _, l := range above {
-		if len(region) == 0 {
+		if len(e.showing) == 0 {
 			break
 		}
-		for _, opaque := range l.surface.image.Opaque(r.Sub(l.rect.Min)) {
-			region = region.Subtract(opaque.Add(l.rect.Min))
+		e.opaque = l.surface.image.Opaque(r.Sub(l.rect.Min), e.opaque)
+		for _, opaque := range e.opaque {
+			e.showing.Cut(opaque.Add(l.rect.Min))
 		}
-		region = region.Coarsen(maxChangeRects)
+		e.showing = e.showing.Coarsen(maxChangeRects)
 	}
-	return region
+	for _, part := range e.showing {
+		e.damage.Cover(part, maxChangeRects)
+	}
 }

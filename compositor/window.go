@@ -30,8 +30,8 @@ type shell interface {
 	drawnAs() layout.State
 	// resizing reports whether it has yet to draw its answer to a new size.
 	resizing() bool
-	// placePopups gives each mapped popup its box and shows it, bottom first.
-	placePopups(show func(p *pane, grab bool))
+	// placePopups gives each mapped popup its box and adds it to the scene, bottom first.
+	placePopups(*Seat)
 	// close asks the window to go.
 	close()
 	// answerer returns what answers the pings of its Wayland client.

@@ -53,7 +53,12 @@ func (st *state) merge(later *state) {
 }
 
 // clear forgets what a merge uses up.
-func (st *state) clear() { *st = state{view: st.view, input: st.input, stack: st.stack} }
+func (st *state) clear() {
+	*st = state{
+		surfaceDamage: st.surfaceDamage[:0], bufferDamage: st.bufferDamage[:0], frames: st.frames[:0],
+		view: st.view, input: st.input, stack: st.stack,
+	}
+}
 
 type surface struct {
 	client *client

@@ -49,10 +49,10 @@ func (t *toplevel) close() { t.res.SendClose() }
 
 func (t *toplevel) answerer() *wmBase { return t.base }
 
-func (t *toplevel) placePopups(show func(p *pane, grab bool)) {
+func (t *toplevel) placePopups(s *Seat) {
 	for _, p := range t.popupStack {
 		p.box = p.geometry.Sub(p.geometry.Min).Add(p.parent.box.Min).Add(p.position())
-		show(&p.pane, p.grab)
+		s.addLayers(t.window, &p.pane, Layer{Kind: LayerPopup, Grab: p.grab})
 	}
 }
 

@@ -235,10 +235,10 @@ func (w *xWindow) resizing() bool {
 	return !w.about.Kind.Popup() && w.drawn != w.policy.State(w.x.seat.screen.Size())
 }
 
-func (w *xWindow) placePopups(show func(p *pane, grab bool)) {
+func (w *xWindow) placePopups(s *Seat) {
 	for _, p := range w.popups {
 		p.pane.box = p.pane.geometry.Add(p.about.Box.Min)
-		show(&p.pane, p.about.Kind == xwm.Menu)
+		s.addLayers(&w.window, &p.pane, Layer{Kind: LayerPopup, Grab: p.about.Kind == xwm.Menu})
 	}
 }
 

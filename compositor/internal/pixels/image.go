@@ -11,7 +11,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
-	"sync"
 
 	"usher/internal/geom"
 	"usher/internal/vector"
@@ -42,6 +41,8 @@ type Image struct {
 	size geom.Point
 	pix  []byte
 	runs []run // for each row, found when first asked for
+	// solid holds a row of a buffer that has no alpha, while it is compared.
+	solid []byte
 }
 
 // run is the longest stretch of opaque pixels in a row.
@@ -68,20 +69,16 @@ func (m *Image) row(y, from, to int) []byte {
 	return m.pix[(start+from)*BytesPerPixel : (start+to)*BytesPerPixel]
 }
 
-var rows = sync.Pool{New: func() any { return new([]byte) }}
-
 // Update copies r from a buffer of m's size, and adds what differed to changed.
 func (m *Image) Update(src Buffer, r geom.Rect, changed *Damage) {
 	r = r.Intersect(m.Bounds())
-	scratch := rows.Get().(*[]byte)
-	defer rows.Put(scratch)
 	crowded := false
 	for y := r.Min.Y; y < r.Max.Y; y++ {
 		row := src.Pix[y*src.Stride+r.Min.X*BytesPerPixel:][:r.Dx()*BytesPerPixel]
 		if src.NoAlpha {
-			*scratch = slices.Grow((*scratch)[:0], len(row))[:len(row)]
-			vector.Solid(*scratch, row)
-			row = *scratch
+			m.solid = slices.Grow(m.solid[:0], len(row))[:len(row)]
+			vector.Solid(m.solid, row)
+			row = m.solid
 		}
 		// Keeping more changes apart than there is room for would cost more than the copy.
 		crowded = crowded || len(*changed) == maxDamageRects
@@ -147,10 +144,11 @@ func longestRun(row []byte) run {
 }
 
 // Opaque returns pixels within r that hide what lies below them: all of them for
-// the shapes that windows have, and the largest parts of others.
-func (m *Image) Opaque(r geom.Rect) geom.Region {
+// the shapes that windows have, and the largest parts of others. It takes over the
+// memory of spare.
+func (m *Image) Opaque(r geom.Rect, spare geom.Region) geom.Region {
 	r = r.Intersect(m.Bounds())
-	var rects geom.Region
+	rects := spare[:0]
 	for y := r.Min.Y; y < r.Max.Y; y++ {
 		from, to := m.opaqueRun(y)
 		row := geom.XYWH(from, y, to-from, 1).Intersect(r)

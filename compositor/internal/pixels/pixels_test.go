@@ -67,7 +67,7 @@ func TestAnUpdateCopiesAndReportsWhatAPixelByPixelComparisonFinds(t *testing.T) 
 	rapid.Check(t, func(t *rapid.T) {
 		old := drawBuffer(t, drawSize(t))
 		m, next := imageOf(old), old
-		m.Opaque(m.Bounds())
+		m.Opaque(m.Bounds(), nil)
 		next.Pix = slices.Clone(old.Pix)
 		for _, i := range rapid.SliceOf(rapid.IntRange(0, len(old.Pix)-1)).Draw(t, "changed bytes") {
 			next.Pix[i]++
@@ -94,7 +94,7 @@ func TestAnUpdateCopiesAndReportsWhatAPixelByPixelComparisonFinds(t *testing.T) 
 				t.Fatalf("%v could be %v", r, tight)
 			}
 		}
-		for _, r := range m.Opaque(m.Bounds()) {
+		for _, r := range m.Opaque(m.Bounds(), nil) {
 			if slices.ContainsFunc(points(r), func(p geom.Point) bool { return m.at(p)[3] != 0xff }) {
 				t.Fatalf("%v is not opaque", r)
 			}
