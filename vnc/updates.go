@@ -40,8 +40,8 @@ func (v *viewer) update() error {
 	if newCursor {
 		cursor = v.cursorRect()
 	}
-	pieces := encode.Split(parts)
-	count := len(pieces) + min(len(cursor), 1)
+	v.pieces = encode.Split(v.pieces[:0], parts)
+	count := len(v.pieces) + min(len(cursor), 1)
 	if count == 0 {
 		return nil
 	}
@@ -50,7 +50,7 @@ func (v *viewer) update() error {
 	}
 	picture := v.paint(parts)
 	v.out = append(appendUpdate(v.out[:0], count), cursor...)
-	for _, piece := range pieces {
+	for _, piece := range v.pieces {
 		if len(v.out) >= flushSize {
 			if err := v.write(v.out); err != nil {
 				return err
@@ -84,9 +84,10 @@ func (v *viewer) takeStale() (parts geom.Region, newCursor, continuous bool) {
 	if v.streaming() {
 		area = area.Union(v.area)
 	}
-	v.stale = v.stale.Clip(image.Rectangle{Max: v.size})
-	parts, newCursor = v.stale.Clip(area), v.newCursor
-	v.stale, v.newCursor = v.stale.Subtract(area), false
+	v.stale = v.stale.AppendClip(v.stale[:0], image.Rectangle{Max: v.size})
+	parts, newCursor = v.stale.AppendClip(v.parts[:0], area), v.newCursor
+	v.parts, v.newCursor = parts, false
+	v.stale.Cut(area)
 	v.requested = v.requested && len(parts) == 0
 	return parts, newCursor, v.continuous
 }
@@ -100,12 +101,11 @@ func (v *viewer) answered() {
 func (v *viewer) paint(parts geom.Region) *image.RGBA {
 	bounds := parts.Bounds()
 	length := 4 * geom.Area(bounds)
-	v.picture = slices.Grow(v.picture[:0], length)
-	picture := &image.RGBA{Pix: v.picture[:length], Stride: 4 * bounds.Dx(), Rect: bounds}
+	v.picture = image.RGBA{Pix: slices.Grow(v.picture.Pix[:0], length)[:length], Stride: 4 * bounds.Dx(), Rect: bounds}
 	if len(parts) > 0 {
-		v.desktop.Paint(picture, parts)
+		v.desktop.Paint(&v.picture, parts)
 	}
-	return picture
+	return &v.picture
 }
 
 // cursorRect returns the cursor's shape, unless the viewer has it or wants none.

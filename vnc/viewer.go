@@ -52,8 +52,10 @@ type sending struct {
 	unfenced int      // bytes since the last fence
 	clipboard
 
-	out     []byte
-	picture []byte
+	// These keep their memory from one update to the next.
+	parts, pieces []image.Rectangle
+	picture       image.RGBA
+	out           []byte
 }
 
 // wanted is what the viewer has asked for, and what it has yet to be told.
@@ -115,7 +117,7 @@ func (v *viewer) changed(c Change) {
 	}
 	v.want(func(w *wanted) {
 		for _, r := range c.Damage {
-			w.stale = w.stale.Add(r).Coarsen(maxStaleRects)
+			w.stale.Cover(r, maxStaleRects)
 		}
 		w.newSize, w.newCursor = w.newSize || c.Size, w.newCursor || c.Cursor
 	})

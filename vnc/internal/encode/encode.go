@@ -61,8 +61,8 @@ func (e *Encoder) SetFormat(f Format) {
 }
 
 // Split cuts rectangles into pieces that every encoding can carry, and that fit
-// the processor's cache.
-func Split(rects []image.Rectangle) (pieces []image.Rectangle) {
+// the processor's cache. It appends them to pieces.
+func Split(pieces, rects []image.Rectangle) []image.Rectangle {
 	for _, r := range rects {
 		for x := r.Min.X; x < r.Max.X; x += maxWidth {
 			width := min(r.Max.X-x, maxWidth)

@@ -13,6 +13,7 @@ type pngWriter struct {
 	z    *zlib.Writer
 	data bytes.Buffer
 	file []byte
+	head []byte // the header, and then the palette
 }
 
 // pngOf returns a file that is good until the next call.
@@ -29,9 +30,11 @@ func (e *Encoder) pngOf(b block, indexed bool) []byte {
 	e.scratch = rows
 
 	w.file = append(w.file[:0], "\x89PNG\r\n\x1a\n"...)
-	w.chunk("IHDR", append(be.AppendUint32(be.AppendUint32(nil, uint32(b.width)), uint32(b.height)), bitDepth, kind, 0, 0, 0))
+	w.head = append(be.AppendUint32(be.AppendUint32(w.head[:0], uint32(b.width)), uint32(b.height)), bitDepth, kind, 0, 0, 0)
+	w.chunk("IHDR", w.head)
 	if indexed {
-		w.chunk("PLTE", rgb.colours(nil, e.palette.colours...))
+		w.head = rgb.colours(w.head[:0], e.palette.colours...)
+		w.chunk("PLTE", w.head)
 	}
 	w.chunk("IDAT", w.compress(rows))
 	w.chunk("IEND", nil)
