@@ -88,7 +88,7 @@ func newSeat(m *Manager, r store.Record) *Seat {
 	s.admitAgent()
 	s.history = worldline.New(worldline.Options{Dir: m.store.Workspace(r.ID), File: m.store.History(r.ID), UID: r.UID})
 	s.recorder = replay.NewRecorder(replay.In(m.store.Replays(r.ID)), s.desktop, log)
-	s.desktop.Screen.Watch(func(c compositor.Change) { s.recorder.Note(c.Damage) })
+	s.desktop.Screen.Observe(func(c compositor.Change) { s.recorder.Note(c.Damage) })
 	return s
 }
 

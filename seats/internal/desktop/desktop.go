@@ -91,7 +91,7 @@ type session struct {
 func New(o Options) *Desktop {
 	d := &Desktop{Screen: compositor.New(compositor.Options{Size: o.Size, Log: o.Log}), Refs: outline.NewRefs(o.LastRef), Caps: o.Caps, options: o}
 	d.Secrets, d.Log.Secrets, d.Notifications.Secrets = o.Secrets, o.Secrets, o.Secrets
-	d.Screen.Watch(func(c compositor.Change) {
+	d.Screen.Observe(func(c compositor.Change) {
 		d.camera.Note(c.Damage)
 		d.Motion.Note(c.Damage, c.Layout)
 		if c.Layout {

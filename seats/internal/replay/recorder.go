@@ -56,7 +56,7 @@ func (r *Recorder) Note(damage geom.Region) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, box := range damage {
-		r.damage = r.damage.Add(box).Coarsen(maxPatches)
+		r.damage.Cover(box, maxPatches)
 	}
 }
 

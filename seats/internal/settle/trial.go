@@ -86,7 +86,7 @@ func (t *Trial) note(damage geom.Region, layout bool, now time.Time) {
 			continue
 		}
 		counts = counts || !t.familiar.hold(r) || !t.delivered
-		t.effects = t.effects.Add(r).Coarsen(maxDamage)
+		t.effects.Cover(r, maxDamage)
 	}
 	if counts {
 		t.layout = t.layout || layout

@@ -37,7 +37,7 @@ func (w *Watcher) Note(damage geom.Region, layout bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, r := range damage {
-		w.damage = w.damage.Add(r).Coarsen(maxDamage)
+		w.damage.Cover(r, maxDamage)
 	}
 	if w.trial != nil {
 		w.trial.note(damage, layout, now)

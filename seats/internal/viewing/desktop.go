@@ -54,7 +54,7 @@ func (s Seat) Open(ctx context.Context, control bool, changed func(vnc.Change)) 
 	d.agent.moved = make(chan struct{}, 1)
 	d.stops = []func(){
 		end,
-		s.Screen.Watch(func(c compositor.Change) { changed(vnc.Change{Damage: c.Damage}) }),
+		s.Screen.Observe(func(c compositor.Change) { changed(vnc.Change{Damage: c.Damage}) }),
 		s.Screen.Follow(d.follow),
 		s.Screen.Wake(),
 	}
