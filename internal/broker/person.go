@@ -62,7 +62,11 @@ func (b *broker) takeBack() (Change, error) {
 	const reason = "a person asked for that"
 	switch {
 	case b.state.Open != nil:
-		return b.restore(*b.state.Open, reason, ""), nil
+		change := b.restore(*b.state.Open, reason, "")
+		if b.endEarlierBoot(); b.state.Open != nil {
+			change = b.state.Open.Change
+		}
+		return change, nil
 	case b.state.standing() != nil:
 		return b.undo(reason), nil
 	}
@@ -84,5 +88,9 @@ func (b *broker) forget() (Change, error) {
 	if err := b.intend(b.Root, Event{Event: "forget", Candidate: r.Candidate}); err != nil {
 		return Change{}, err
 	}
-	return r.Change, b.commit(b.state.end(r))
+	next := b.state.end(r)
+	if next.Active != nil && next.Active.Boot != b.Boot {
+		next.Active = nil
+	}
+	return r.Change, b.commit(next)
 }

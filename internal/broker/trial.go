@@ -145,6 +145,11 @@ func (b *broker) recover() {
 	} else if t != nil {
 		b.restore(*t, "the broker died during the change", "")
 	}
+	b.endEarlierBoot()
+}
+
+// endEarlierBoot takes back a candidate that was active before a reboot. That waits while a change is stuck.
+func (b *broker) endEarlierBoot() {
 	if t := b.state.Active; t != nil && t.Boot != b.Boot && b.state.Open == nil {
 		b.undo("the machine was rebooted")
 	}

@@ -101,6 +101,25 @@ func TestAFailedRestoreStopsAllChangesUntilAPersonActs(t *testing.T) {
 	r.did("restore-a activate-b probe-b")
 }
 
+func TestARebootEndsTheActiveCandidateThoughAnotherIsStuck(t *testing.T) {
+	t.Parallel()
+	for do, steps := range map[string]string{"restore": "restore-b restore-a", "forget": ""} {
+		r := newRig(t, candidates)
+		r.try("a", Healthy)
+		r.shell("touch fail-probe-b fail-restore-b")
+		r.try("b", Stuck)
+		r.stop()
+		r.options.Boot = "second"
+		r.start()
+		r.shell("rm did fail-restore-b")
+		contains(t, must(call[Change](t.Context(), r.Client, request{Do: do})).String(), "b was rolled back")
+		r.did(steps)
+		refused(t, errorOf(r.Promote(t.Context(), "a")), protocols.BadRequest, "no candidate is active")
+		r.try("b", Restored)
+		r.did("activate-b probe-b restore-b")
+	}
+}
+
 func TestOnlyTheActiveHealthyCandidateIsPromoted(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, candidates)
