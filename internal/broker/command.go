@@ -40,7 +40,7 @@ func (c *command) UnmarshalTOML(value any) error {
 func (b *broker) program(c command) (string, error) {
 	path, err := exec.LookPath(c[0])
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("%w; root must install it, or mend the command in %s, where each argument is a string of its own", err, b.Config)
 	}
 	if !filepath.IsAbs(path) {
 		return "", fmt.Errorf("%s is a relative path; give an absolute one, or a name in PATH", path)

@@ -32,9 +32,9 @@ var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
 const nameRule = "a name has up to 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit"
 
 type config struct {
-	Version int      `toml:"version"`
-	Driver  string   `toml:"driver"`
-	Users   []string `toml:"users"`
+	Version int    `toml:"version"`
+	Driver  string `toml:"driver"`
+	Users   users  `toml:"users"`
 	checks
 	Flake      flake                 `toml:"flake"`
 	Candidates map[string]definition `toml:"candidates"`
@@ -70,6 +70,26 @@ var keys = map[string][]string{
 	"":           {"version", "driver", "users", "probe", "probe_timeout", "timeout", "flake", "candidates"},
 	"flake":      {"url", "configuration"},
 	"candidates": {"about", "policy", "probe", "probe_timeout", "timeout", "system", "activate", "restore", "promote"},
+}
+
+// users are names or numbers.
+type users []string
+
+func (u *users) UnmarshalTOML(value any) error {
+	mistake := errors.New(`users is a list of names or numbers, such as ["ana", 1001]`)
+	list, ok := value.([]any)
+	if !ok {
+		return mistake
+	}
+	for _, user := range list {
+		switch user.(type) {
+		case string, int64:
+			*u = append(*u, fmt.Sprint(user))
+		default:
+			return mistake
+		}
+	}
+	return nil
 }
 
 type duration time.Duration
@@ -124,6 +144,9 @@ func parseConfig(text string) (config, error) {
 	meta, err := toml.Decode(text, &c)
 	if err != nil {
 		return config{}, err
+	}
+	if kind := meta.Type("candidates"); kind != "" && kind != "Hash" { // which the decoder passes over
+		return config{}, errors.New("each candidate is a table of its own, under a line such as [candidates.more-workers]")
 	}
 	if unknown := meta.Undecoded(); len(unknown) > 0 {
 		return config{}, unknownKey(unknown[0])

@@ -150,7 +150,7 @@ func TestNothingRunsForARequestThatIsRefused(t *testing.T) {
 	refused(t, try(Trial{Candidate: "b", Digest: shown.Digest, Approved: true}), protocols.Denied, "has been changed")
 
 	r.write("broker.toml", strings.Replace(candidates, `step", "restore-a`, `missing", "restore-a`, 1))
-	contains(t, try(Trial{Candidate: "a"}).Error(), "missing")
+	contains(t, try(Trial{Candidate: "a"}).Error(), "missing", "mend the command in")
 	r.write("broker.toml", candidates)
 	r.shell("chmod g+w step")
 	contains(t, try(Trial{Candidate: "a"}).Error(), "others than root can change", "step")
@@ -166,7 +166,7 @@ func TestNothingRunsForARequestThatIsRefused(t *testing.T) {
 
 func TestADaemonSpeaksOnlyForTheFilesUsersAndNeverAsRoot(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, `users = ["54321"]`+"\n"+candidates)
+	r := newRig(t, `users = ["54320", 54321]`+"\n"+candidates)
 	listed, stranger := Client{r.socket, 54321}, Client{r.socket, 54322}
 	refused(t, errorOf(stranger.Status(t.Context())), protocols.Denied, "user 54322 may not")
 	refused(t, errorOf(stranger.Try(t.Context(), Trial{Candidate: "a"})), protocols.Denied)
