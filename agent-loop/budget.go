@@ -122,12 +122,13 @@ func (m *meter) spent(o Options) error {
 	return nil
 }
 
-// clock times a run, and stands still while it waits for a person.
+// clock times a run, and stands still while it waits for a person, or for what they approved.
 type clock struct {
-	start  time.Time
-	waited time.Duration
-	limit  time.Duration
-	alarm  *time.Timer
+	start time.Time
+	// waited is the part of stood that a person took.
+	stood, waited time.Duration
+	limit         time.Duration
+	alarm         *time.Timer
 }
 
 // startClock calls expire when the limit has been worked, unless that is 0.
@@ -139,12 +140,13 @@ func startClock(limit time.Duration, expire func(error)) *clock {
 
 func (c *clock) worked() time.Duration { return time.Since(c.start) - c.waited }
 
-// stop counts the time until resume as waiting.
-func (c *clock) stop() (resume func()) {
+// stop keeps the time until resume out of the limit. Then decided tells when the person had done their part.
+func (c *clock) stop(decided func() time.Time) (resume func()) {
 	c.alarm.Stop()
 	start := time.Now()
 	return func() {
-		c.waited += time.Since(start)
-		c.alarm.Reset(c.limit - c.worked())
+		c.waited += max(min(decided().Sub(start), time.Since(start)), 0)
+		c.stood += time.Since(start)
+		c.alarm.Reset(c.limit - (time.Since(c.start) - c.stood))
 	}
 }

@@ -101,11 +101,11 @@ func TestTheClockStandsStillWhileARunWaits(t *testing.T) {
 		start, expired := time.Now(), make(chan error)
 		c := startClock(30*time.Minute, func(err error) { expired <- err })
 		time.Sleep(10 * time.Minute)
-		resume := c.stop()
+		resume := c.stop(func() time.Time { return start.Add(70 * time.Minute) })
 		time.Sleep(5 * time.Hour)
 		resume()
 		contains(t, (<-expired).Error(), "limit of 30m")
-		equal(t, [2]time.Duration{time.Since(start), c.worked()}, [2]time.Duration{5*time.Hour + 30*time.Minute, 30 * time.Minute})
+		equal(t, [3]time.Duration{time.Since(start), c.worked(), c.waited}, [3]time.Duration{5*time.Hour + 30*time.Minute, 4*time.Hour + 30*time.Minute, time.Hour})
 	})
 }
 

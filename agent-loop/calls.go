@@ -148,14 +148,16 @@ func (r *run) ask(ctx context.Context, call model.Call, id string) (client.Resul
 	if item == "" || request.When != "" { // it would rather sleep than wait
 		return result, err
 	}
+	decided := func() time.Time { return r.decidedAt(ctx, item) }
 	switch {
 	case askReply(result).Status != protocols.StatusPending: // it is decided, and being carried out
+		decided = func() time.Time { return time.Time{} }
 	case request.For != "help" && request.For != "":
 		r.progress.waitingForApproval(item)
 	default:
 		r.progress.waiting(item, r.request.Seat)
 	}
-	defer r.clock.stop()()
+	defer r.clock.stop(decided)()
 	var earlier string // replies that say more than that the request is pending
 	for look := 1; pending(result) != ""; look++ {
 		if fromPerson(result.Text) != nil {

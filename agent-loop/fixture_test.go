@@ -30,6 +30,7 @@ type fixture struct {
 	windows int
 	tool    func(*http.Request, seen) any
 	full    bool
+	ledger  []protocols.LedgerEntry
 
 	progress []string
 
@@ -69,7 +70,7 @@ func (f *fixture) run() (Summary, error) {
 	route("GET /v1/seats/a", func(*http.Request, []byte) any { return protocols.Seat{Windows: f.windows, Size: [2]int{1280, 800}} })
 	route("GET /v1/seats/a/context", func(*http.Request, []byte) any { return protocols.RunContext{} })
 	route("POST /v1/seats/a/{tool}", f.serveTool)
-	route("GET /v1/ledger", func(*http.Request, []byte) any { return []protocols.LedgerEntry{} })
+	route("GET /v1/ledger", func(*http.Request, []byte) any { return f.ledger })
 	routes.HandleFunc("POST /v1/runs", func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		f.mu.Lock()

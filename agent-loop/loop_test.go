@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -211,6 +212,27 @@ func TestWaitingForAPersonTakesNoTurns(t *testing.T) {
 	})
 	if summary.Waited <= 0 || summary.Worked <= 0 {
 		t.Errorf("it worked %v and waited %v", summary.Worked, summary.Waited)
+	}
+}
+
+func TestTheTimeThatARequestTakesToCarryOutIsNotThePersons(t *testing.T) {
+	for _, first := range []protocols.AskReply{
+		{ID: "q7", Status: protocols.StatusApproved, Result: protocols.Result{State: protocols.ResultRunning}}, // by policy
+		{ID: "q7", Status: protocols.StatusPending},
+	} {
+		f := newFixture(t, call("ask", `{"for":"candidate","name":"next"}`), finish)
+		f.tool = func(*http.Request, seen) any {
+			if len(f.calls) > 1 {
+				f.ledger = append(f.ledger, protocols.LedgerEntry{Kind: "inbox", Time: time.Now(), Body: []byte(`{"id":"q7"}`)})
+				return protocols.AskReply{ID: "q7", Status: protocols.StatusApproved, Result: protocols.Result{State: protocols.ResultDone}}
+			}
+			if first.Status == protocols.StatusPending { // the person takes no time
+				f.ledger = []protocols.LedgerEntry{{Kind: "inbox", Time: time.Now(), Body: []byte(`{"id":"q7"}`)}}
+			}
+			return first
+		}
+		equal(t, f.ends(Done, "").Waited, 0)
+		equal(t, len(f.calls), 2)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"image"
 	"slices"
 	"strings"
+	"time"
 
 	"usher/agent-loop/internal/model"
 	"usher/client"
@@ -63,9 +64,21 @@ func (r *run) look(ctx context.Context, args string) (client.Result, error) {
 }
 
 func (r *run) awaitRelease(ctx context.Context) error {
-	defer r.clock.stop()()
+	defer r.clock.stop(time.Now)()
 	r.progress.held(r.request.Seat)
 	return r.seat.Released(ctx)
+}
+
+// decidedAt returns when a person decided on a request. A wait for it goes on while Usher carries it out.
+func (r *run) decidedAt(ctx context.Context, item string) time.Time {
+	// If the ledger cannot be read, the whole wait counts as the person's.
+	entries, _ := r.daemon.Ledger(ctx, client.LedgerFilter{Run: r.id, Without: "net", Last: 64})
+	for _, entry := range entries {
+		if entry.Kind == "inbox" && parse[protocols.InboxItem](entry.Body).ID == item {
+			return entry.Time
+		}
+	}
+	return time.Now()
 }
 
 // handedBack waits for the release, and returns the person's notice with the screen.
