@@ -38,11 +38,20 @@ var parts = []part{
 	{"widgets", 100, (*bench).widgets},
 	{"large", 100, (*bench).large},
 	{"vnc", 60, (*bench).vnc},
+	{"peers-start", 30, (*bench).peersStart},
+	{"peers-empty", 40, (*bench).peersEmpty},
+	{"peers-editor", 8, (*bench).peersEditor},
+	{"peers-png", 30, (*bench).peersPNG},
+	{"peers-outline", 30, (*bench).peersOutline},
+	{"peers-idle", 5, (*bench).peersIdle},
+	{"peers-typing", 3, (*bench).peersTyping},
+	{"peers-click", 30, (*bench).peersClick},
 }
 
 var (
 	only    = flag.String("only", "", "measure the parts whose names match this `pattern`")
 	samples = flag.Uint("samples", 0, "take this `number` of samples for each row, in place of the part's own")
+	plotTo  = flag.String("plot", "", "draw the ratios to the peers in this SVG `file`")
 )
 
 func main() {
@@ -78,16 +87,43 @@ func choose(pattern string) (chosen []part, err error) {
 	return chosen, nil
 }
 
-// bench has a daemon of its own. After the first error it measures nothing more.
+// bench measures nothing more after the first error.
 type bench struct {
 	*client.Client
 	daemon  protocols.Daemon
-	table   *tabwriter.Writer
 	samples int
+	made    int               // seats, to name the next
+	table   *tabwriter.Writer // of Usher alone, and of VNC
+	rows    []*row            // beside the peers
 	err     error
 }
 
-func run(ctx context.Context, chosen []part) (err error) {
+func run(ctx context.Context, chosen []part) error {
+	b := &bench{table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
+	if !strings.HasPrefix(chosen[0].name, "peers") {
+		fmt.Fprintln(b.table, "\tMedian\t95th percentile\tGoal")
+	}
+	for _, p := range chosen {
+		start := time.Now()
+		if err := b.measure(ctx, p); err != nil {
+			b.err = fmt.Errorf("%s: %w", p.name, err)
+			break
+		}
+		fmt.Fprintf(os.Stderr, "%s took %.0f s\n", p.name, time.Since(start).Seconds())
+	}
+	err := errors.Join(b.err, b.table.Flush())
+	if b.rows != nil {
+		fmt.Println()
+		printRows(os.Stdout, b.rows)
+	}
+	if err == nil && *plotTo != "" {
+		err = os.WriteFile(*plotTo, plot(b.rows), 0o644)
+	}
+	return err
+}
+
+// measure gives a part a daemon of its own, whose heap no other part has grown.
+func (b *bench) measure(ctx context.Context, p part) (err error) {
 	home, err := os.MkdirTemp("", "usher-bench-")
 	if err != nil {
 		return err
@@ -102,19 +138,15 @@ func run(ctx context.Context, chosen []part) (err error) {
 	if err != nil {
 		return err
 	}
-	b := &bench{table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
 	if err := json.Unmarshal(status, &b.daemon); err != nil {
 		return err
 	}
 	b.Client = client.New(client.Options{Socket: b.daemon.Socket})
 	defer b.Close()
 
-	fmt.Fprintln(b.table, "\tMedian\t95th percentile\tGoal")
-	for _, p := range chosen {
-		b.samples = cmp.Or(int(*samples), p.samples)
-		p.measure(b, ctx)
-	}
-	return errors.Join(b.err, b.table.Flush())
+	b.samples = cmp.Or(int(*samples), p.samples)
+	p.measure(b, ctx)
+	return b.err
 }
 
 // time prints how long do takes.

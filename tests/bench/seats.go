@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
 
 	"usher/protocols"
 )
@@ -13,7 +11,7 @@ import (
 // seats measures what a seat costs before it has an application.
 func (b *bench) seats(ctx context.Context) {
 	name := func(i int) string { return fmt.Sprint("seat", i) }
-	before := b.privateMemory()
+	before := b.daemonMemory()
 	b.time("Seat start, to its first screenshot", "20 ms", func(i int) error {
 		if _, err := b.NewSeat(ctx, protocols.SeatRequest{Name: name(i)}); err != nil {
 			return err
@@ -21,7 +19,7 @@ func (b *bench) seats(ctx context.Context) {
 		_, err := b.Seat(name(i)).See(ctx, protocols.SeeRequest{Image: true})
 		return err
 	})
-	fmt.Fprintf(b.table, "Memory of an empty seat\t%.2f MB\t\t1 MB\n", float64(b.privateMemory()-before)/float64(b.samples)/1e6)
+	fmt.Fprintf(b.table, "Memory of an empty seat\t%.2f MB\t\t1 MB\n", float64(b.daemonMemory()-before)/float64(b.samples)/1e6)
 
 	b.time("First command, which starts the sandbox", "", func(i int) error {
 		_, err := b.Seat(name(i)).Sh(ctx, protocols.ShRequest{Command: "true"})
@@ -32,16 +30,8 @@ func (b *bench) seats(ctx context.Context) {
 	}
 }
 
-// privateMemory returns the bytes that the daemon shares with no other process.
-func (b *bench) privateMemory() (total int) {
-	rollup, err := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", b.daemon.PID))
+func (b *bench) daemonMemory() int {
+	total, err := privateMemory(b.daemon.PID)
 	b.err = errors.Join(b.err, err)
-	for line := range strings.Lines(string(rollup)) {
-		var field string
-		var kB int
-		if _, err := fmt.Sscan(line, &field, &kB); err == nil && strings.HasPrefix(field, "Private_") {
-			total += kB << 10
-		}
-	}
 	return total
 }

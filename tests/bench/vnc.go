@@ -11,8 +11,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"usher/internal/input"
 	"usher/internal/rfbtest"
 	"usher/protocols"
@@ -21,7 +19,7 @@ import (
 //go:embed testdata/page.py
 var pageSource string
 
-var pageCommand = []string{"/usr/bin/python3", "-c", pageSource}
+var pageCommand = []string{python, "-c", pageSource}
 
 // keyGap is the least time from a key's pixels to the next key. Up to half as
 // much is added, so that keys keep step with no server's clock.
@@ -46,7 +44,7 @@ func (b *bench) vnc(ctx context.Context) {
 		{"wayvnc at 60 Hz", wayvnc(60)},
 		{"wayvnc at 240 Hz", wayvnc(240)},
 		{"x11vnc as it comes", x11vnc()},
-		{"x11vnc with no waits", x11vnc("-wait", "1", "-defer", "0", "-nonap")},
+		{"x11vnc with no waits", x11vnc(noWaits...)},
 	} {
 		if b.err != nil {
 			return
@@ -73,17 +71,26 @@ func (b *bench) startUsher(ctx context.Context) (vncServer, error) {
 	return s, errors.Join(opening, err)
 }
 
-// measureVNC connects anew for each encoding, as wayvnc cannot go back to one.
-func (b *bench) measureVNC(name string, s vncServer, encoding int32) error {
+// view connects a viewer, which has asked for the whole screen.
+func view(s vncServer, encoding int32) (*rfbtest.Client, error) {
 	conn, err := dialWhenUp(s.address)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer conn.Close()
 	c := rfbtest.Connect(conn, rfbtest.Options{Password: s.password})
 	c.SetFormat(rfbtest.Format{Bits: 32, Depth: 24, TrueColour: true, Max: [3]uint16{255, 255, 255}, Shift: [3]uint8{16, 8, 0}})
 	c.SetEncodings(encoding, rfbtest.CopyRect, rfbtest.Cursor, rfbtest.CompressionLevel0+1)
 	c.Request(false, image.Rectangle{Max: c.Size})
+	return c, nil
+}
+
+// measureVNC connects anew for each encoding, as wayvnc cannot go back to one.
+func (b *bench) measureVNC(name string, s vncServer, encoding int32) error {
+	c, err := view(s, encoding)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
 	const white = 0xffffff
 	if err := c.Until(func() bool { return c.Pixels[len(c.Pixels)-1]&white == white }); err != nil {
 		return fmt.Errorf("waiting for the page: %w", err)
@@ -142,16 +149,6 @@ func changed(c *rfbtest.Client, before []uint32) bool {
 	return false
 }
 
-// cpuTime adds up the CPU clocks of processes.
-func cpuTime(pids []int) (total time.Duration, err error) {
-	for _, pid := range pids {
-		var t unix.Timespec
-		err = errors.Join(err, unix.ClockGettime(int32(^pid<<3|2), &t)) // as clock_getcpuclockid(3) numbers them
-		total += time.Duration(t.Nano())
-	}
-	return total, err
-}
-
 func dialWhenUp(address string) (conn net.Conn, err error) {
 	err = whenUp(func() error {
 		conn, err = net.Dial("tcp", address)
@@ -162,7 +159,7 @@ func dialWhenUp(address string) (conn net.Conn, err error) {
 
 // whenUp repeats a try for a server that does not say when it is ready.
 func whenUp(try func() error) error {
-	tick, deadline := time.Tick(20*time.Millisecond), time.Now().Add(rfbtest.Patience)
+	tick, deadline := time.Tick(time.Millisecond), time.Now().Add(rfbtest.Patience)
 	for ; ; <-tick {
 		if err := try(); err == nil || time.Now().After(deadline) {
 			return err
