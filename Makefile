@@ -74,9 +74,9 @@ lint: ## run gofmt, go vet, golangci-lint, shellcheck, flake8, tsc and eslint
 	@scripts/install-packages lint
 	@scripts/with-go scripts/lint $(GOLANGCI_LINT) $(PKG)
 
-bench: build ## measure Usher, and other stacks beside it; ONLY=PATTERN picks parts, SAMPLES=N sets their length
+bench: build ## measure Usher, and other stacks beside it; ONLY=PATTERN picks parts, SAMPLES=N sets their length, PLOT=FILE draws
 	@scripts/install-packages run demo test bench
-	$(GO) run ./tests/bench -only '$(ONLY)' $(if $(SAMPLES),-samples $(SAMPLES))
+	$(GO) run ./tests/bench -only '$(ONLY)' $(if $(SAMPLES),-samples $(SAMPLES)) -plot '$(PLOT)'
 
 soak: build ## make and remove seats for TIME, by default 1h, and fail if anything grows; SPEED=N hurries it
 	@scripts/install-packages run demo
