@@ -83,8 +83,12 @@ func (c *client) globals() []wayland.Global {
 func (c *client) serve() {
 	for c.conn.WaitReadable() == nil {
 		for more := true; more; {
-			if err := c.seat.do(func() { more = c.dispatch() }); errors.Is(err, ErrClosed) {
+			var start time.Time
+			if err := c.seat.do(func() { start = time.Now(); more = c.dispatch() }); errors.Is(err, ErrClosed) {
 				return
+			}
+			if more {
+				time.Sleep(restAfter(c.seat.budget, time.Now(), time.Since(start)))
 			}
 		}
 	}

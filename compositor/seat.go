@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"usher/compositor/internal/layout"
 )
 
@@ -36,6 +38,7 @@ type Seat struct {
 	listeners     []*net.UnixListener
 	clients       []*client
 	pixels, pools quota
+	budget        *rate.Limiter // of microseconds for backlogs; safe from any goroutine
 	serial        uint32
 	lastID        ID
 
@@ -77,6 +80,7 @@ func New(o Options) *Seat {
 		screen: image.Rectangle{Max: o.Size}, log: o.Log, born: time.Now(), patience: stallTimeout,
 		turn: make(chan struct{}, 1), closed: make(chan struct{}),
 		pixels: quota{what: "pixels in a seat", limit: maxSeatPixels},
+		budget: newWorkBudget(),
 		pools:  quota{what: "pools in a seat", limit: maxSeatPools},
 	}
 	if s.log == nil {
