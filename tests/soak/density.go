@@ -82,7 +82,7 @@ func (c crowd) gather(ctx context.Context, d *daemon, most int) (levels []level,
 			_, _ = fmt.Fprintf(table, "Stopped early: %v.\n", room)
 		}
 	}
-	return levels, d.verify(ctx)
+	return levels, errors.Join(table.Flush(), d.verify(ctx))
 }
 
 // together has all seats work at once. The error names the first that went wrong.
