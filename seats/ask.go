@@ -45,6 +45,8 @@ var askKinds = map[string]askKind{
 
 // Ask makes a request, or asks after an earlier one. It never waits for another call.
 func (s *Seat) Ask(ctx context.Context, c Caller, r protocols.AskRequest) (protocols.AskReply, error) {
+	// Its words are stored outside the ledger, and may be sent, or copied to a fork.
+	r.Text, r.Subject = s.vault.Striker().Strike(r.Text), s.vault.Striker().Strike(r.Subject)
 	kind, err := kindOf(r)
 	if err == nil && kind.check != nil {
 		r, err = kind.check(r)

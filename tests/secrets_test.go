@@ -163,3 +163,18 @@ func TestSecretsBelongToOneSeatAndGoWithItsFiles(t *testing.T) {
 	_, err := os.Stat(file)
 	equal(t, os.IsNotExist(err), true)
 }
+
+func TestASecretThatAnAgentRepeatsIsInNoNoteOrRequest(t *testing.T) {
+	t.Parallel()
+	s := newSeat(t)
+	s.daemon.writeConfig("[destinations.ops]\nurl = 'https://127.0.0.1:1/'\n")
+	s.addSecret("bank", "marmalade")
+	for _, r := range []protocols.AskRequest{{For: "remember"}, {For: "help"}, {For: "message", To: "ops", Subject: "It is marmalade"}} {
+		r.Text = "I was told marmalade"
+		must(s.Ask(t.Context(), r))
+	}
+	s.daemon.usher("seat", "fork", "a", "b")
+	contains(t, s.daemon.existing("b").see(protocols.SeeRequest{What: "memory"}).Text, "I was told [secret:bank]")
+	contains(t, s.daemon.usher("inbox", "show", "q2"), "It is [secret:bank]", "I was told [secret:bank]")
+	lacks(t, s.records(), "marmalade")
+}
