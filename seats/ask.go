@@ -161,6 +161,7 @@ func (s *Seat) inboxText(_ context.Context, query string) (string, error) {
 	items, err := s.manager.options.Inbox.List(inbox.Filter{Owner: s.owner, SeatID: s.id})
 	var lines []string
 	for _, item := range items {
+		item.Text, item.Answer = s.vault.Striker().Strike(item.Text), s.vault.Striker().Strike(item.Answer) // before they are cut or searched
 		line := fmt.Sprintf("- %s %s [%s]: %s", item.ID, item.For, item.Status, outline.Quote(fmt.Sprintf("%.200s", item.Text)))
 		if item.Hosts != "" {
 			line += ", for " + string(item.Hosts)

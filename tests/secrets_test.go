@@ -178,3 +178,13 @@ func TestASecretThatAnAgentRepeatsIsInNoNoteOrRequest(t *testing.T) {
 	contains(t, s.daemon.usher("inbox", "show", "q2"), "It is [secret:bank]", "I was told [secret:bank]")
 	lacks(t, s.records(), "marmalade")
 }
+
+func TestASecretInAnAnswerIsNeitherCutNorFoundByAPart(t *testing.T) {
+	t.Parallel()
+	s := newSeat(t)
+	s.addSecret("bank", "marmalade")
+	asked := must(s.Ask(t.Context(), protocols.AskRequest{For: "help", Text: "Which?"}))
+	s.daemon.usher("inbox", "answer", asked.ID, strings.Repeat("x", 993)+"marmalade")
+	lacks(t, s.see(protocols.SeeRequest{What: "inbox"}).Text, "marma")
+	contains(t, s.see(protocols.SeeRequest{What: "inbox", Query: "marm"}).Text, "no such request")
+}
