@@ -98,6 +98,9 @@ func (s sleeper) Mark(ctx context.Context, t wake.Trigger) (string, error) {
 }
 
 func (s sleeper) Await(ctx context.Context, t wake.Trigger, mark string) (why string, _ error) {
+	if err := s.vault.Err(); err != nil {
+		return "", err
+	}
 	defer func() { why = s.vault.Striker().Strike(why) }() // it reaches a model, and not through the gate
 	switch t.Kind {
 	case wake.Notification:

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -187,4 +188,28 @@ func TestASecretInAnAnswerIsNeitherCutNorFoundByAPart(t *testing.T) {
 	s.daemon.usher("inbox", "answer", asked.ID, strings.Repeat("x", 993)+"marmalade")
 	lacks(t, s.see(protocols.SeeRequest{What: "inbox"}).Text, "marma")
 	contains(t, s.see(protocols.SeeRequest{What: "inbox", Query: "marm"}).Text, "no such request")
+}
+
+func TestWhatWakesATaskIsStruckOrWakesNone(t *testing.T) {
+	t.Parallel()
+	d, p := withKeyFile(t)
+	s := d.existing("a")
+	s.addSecret("bank", "marmalade")
+	for range 2 {
+		asked := must(s.Ask(t.Context(), protocols.AskRequest{For: "help", Text: "Which?"}))
+		d.usher("wake", "add", "a", "decided "+asked.ID, "Go on")
+	}
+	d.usher("inbox", "answer", "q1", "It is marmalade")
+	request := p.next()
+	contains(t, request.news[0], "The answer: It is [secret:bank]")
+	request.answers("Done.")
+	d.awaitEnds(1)
+
+	check(t, os.WriteFile(s.stored("secrets.json"), []byte("{"), 0o600))
+	d.restartForWakes()
+	d.awaitEvent(func(e protocols.Event) bool {
+		return e.Inbox != nil && slices.ContainsFunc(*e.Inbox, func(item protocols.InboxItem) bool {
+			return strings.Contains(item.Text, "w2") && strings.Contains(item.Text, "secrets.json is damaged")
+		})
+	})
 }
