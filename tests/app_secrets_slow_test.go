@@ -43,6 +43,7 @@ func TestASecretGoesOnlyIntoAPasswordFieldOfAToolkit(t *testing.T) {
 		shot := s.see(protocols.SeeRequest{Image: true}).Image.Data
 		isBlack(t, shot, image.Point{}, s.node(password).Box)
 		isBlack(t, shot, image.Point{}, s.node(pin).Box)
+		isBlack(t, must(s.Screenshot(t.Context())), image.Point{}, s.node(password).Box)
 		contains(t, string(must(os.ReadFile(s.stored("workspace/events")))), "login ana "+bankPassword+" kw97vj\n")
 		s.happened("clicked Reveal", "clicked Log in", "login ana [secret:bank] [secret:pin]")
 		lacks(t, s.replies.String()+s.records(), "Tr0ub4d", "marmalade", "kw97vj")
