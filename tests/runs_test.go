@@ -58,7 +58,7 @@ func TestADetachedRunReportsItsOwnStartAndItsStatus(t *testing.T) {
 
 	check(t, os.Remove(filepath.Join(d.Home, "ledger.db")))
 	contains(t, d.failsWith(1, "run", "x", "--detach", "--seat", "a"), "ledger_unavailable")
-	equal(t, len(must(os.ReadDir(filepath.Join(d.Home, "runs")))), 1)
+	equal(t, len(must(filepath.Glob(filepath.Join(d.Home, "runs", "[^.]*")))), 1)
 }
 
 func TestAStopEndsARunWhateverItIsDoing(t *testing.T) {
