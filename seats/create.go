@@ -66,7 +66,7 @@ func (m *Manager) checkVacant(c Caller, name string) error {
 	if _, err := m.Get(c, name); err == nil {
 		return protocols.Errorf(protocols.BadRequest, "there is a seat %q already; use it, choose another name, or remove it with `usher seat rm %s`", name, name)
 	}
-	return m.checkRoom()
+	return m.checkRoom(seatKey{c.UID, name})
 }
 
 func (m *Manager) usesUID(uid int) bool {
