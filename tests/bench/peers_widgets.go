@@ -9,6 +9,8 @@ import (
 	"image/color"
 	"math/rand/v2"
 	"slices"
+	"strings"
+	"syscall"
 	"time"
 
 	"usher/internal/rfbtest"
@@ -178,15 +180,35 @@ func (b *bench) peersPNG(ctx context.Context) {
 					return err
 				})
 			}
-			b.inTurn(b.samples, func(c int) error { return sample(r, c, all[c].screenshot) })
-			for i := 0; i < b.samples && b.err == nil; i++ {
-				b.err = sample(bySee, 0, all[0].desktop.(*seat).seeImage)
-			}
+			b.inTurn(b.samples, func(c int) error {
+				defer signalOthers(all, c, syscall.SIGCONT)
+				signalOthers(all, c, syscall.SIGSTOP)
+				err := sample(r, c, all[c].screenshot)
+				if usher, is := all[c].desktop.(*seat); is && err == nil {
+					err = sample(bySee, c, usher.seeImage)
+				}
+				return err
+			})
 			copy(bySee.samples[1:], r.samples[1:])
 		}
 		measure("PNG of `gtk3-widget-factory`, after a small change", 10, smallChange)
 		measure("PNG after the whole screen changed", 5, wholeChange)
 	})
+}
+
+// signalOthers stops or continues the applications that do not have the turn. At
+// 240 Hz, a pulsing progress bar takes much of a core from the one that does.
+func signalOthers(all []*factory, turn int, signal syscall.Signal) {
+	for c, f := range all {
+		if c == turn {
+			continue
+		}
+		for _, pid := range family(f.served().pids) {
+			if strings.HasPrefix(commandOf(pid), "gtk3-widget") {
+				_ = syscall.Kill(pid, signal) // if it has died, its own turn will fail
+			}
+		}
+	}
 }
 
 // peersOutline times the first outline that has a change.
@@ -237,18 +259,27 @@ func (b *bench) peersIdle(ctx context.Context) {
 // peersClick measures a click up to an outline with its change, and then the same
 // click up to its pixels.
 func (b *bench) peersClick(ctx context.Context) {
-	b.factories(ctx, quick, func(all []*factory) {
-		reply := b.row("Click to a true reply with the changed outline", "ms", 0)
-		reply.floor = b.row("The application's own frame for that click, at a VNC viewer", "ms", 0)
+	reply := b.row("Click to a true reply with the changed outline", "ms", 0)
+	reply.floor = b.row("The application's own frame for that click, at a VNC viewer", "ms", 0)
+	// An application that draws less often is quicker to answer pyatspi.
+	b.factories(ctx, thrifty, func(all []*factory) {
 		b.inTurn(b.samples, func(c int) error {
 			box, start := all[c].next(), time.Now()
-			err := all[c].click(box, box.checked)
+			if err := all[c].click(box, box.checked); err != nil {
+				return err
+			}
 			reply.addTime(c, time.Since(start))
-			return err
+			return nil
 		})
-		// One viewer at a time: a server that has one is busy, and would slow the others.
-		b.inTurn(1, func(c int) error {
-			return all[c].clickAsViewer(b.samples, func(took time.Duration) { reply.floor.addTime(c, took) })
+	})
+	// One at a time: a server that has a viewer is busy, and would slow the others.
+	b.inTurn(1, func(c int) error {
+		return b.with(ctx, c, quick, func(d desktop) error {
+			f := &factory{desktop: d}
+			if err := f.prepare(); err != nil {
+				return err
+			}
+			return f.clickAsViewer(b.samples, func(took time.Duration) { reply.floor.addTime(c, took) })
 		})
 	})
 }
