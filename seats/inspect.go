@@ -57,7 +57,7 @@ func (*Seat) packageFacts(ctx context.Context, name string) ([]inspect.Fact, err
 
 // npuFacts leaves out the model servers that run, which may be other people's.
 func (s *Seat) npuFacts(ctx context.Context, _ string) (facts []inspect.Fact, err error) {
-	config, err := home.LoadConfig()
+	config, err := home.LoadConfigFor(s.owner)
 	if err != nil {
 		return nil, err
 	}
@@ -89,16 +89,16 @@ func (s *Seat) npuFacts(ctx context.Context, _ string) (facts []inspect.Fact, er
 }
 
 // allowedUnit reads the configuration afresh, so that a change needs no restart.
-func allowedUnit(query string) (inspect.Unit, error) {
-	config, err := home.LoadConfig()
+func (s *Seat) allowedUnit(query string) (inspect.Unit, error) {
+	config, err := home.LoadConfigFor(s.owner)
 	if err != nil {
 		return inspect.Unit{}, err
 	}
 	return inspect.Choose(config.InspectUnits, strings.TrimSpace(query))
 }
 
-func (*Seat) serviceFacts(ctx context.Context, query string) ([]inspect.Fact, error) {
-	unit, err := allowedUnit(query)
+func (s *Seat) serviceFacts(ctx context.Context, query string) ([]inspect.Fact, error) {
+	unit, err := s.allowedUnit(query)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func (*Seat) serviceFacts(ctx context.Context, query string) ([]inspect.Fact, er
 
 // journalText returns the latest entries of a unit that fit, the oldest first.
 func (s *Seat) journalText(ctx context.Context, query string) (string, error) {
-	unit, err := allowedUnit(query)
+	unit, err := s.allowedUnit(query)
 	if err != nil {
 		return "", err
 	}

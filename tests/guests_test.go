@@ -86,6 +86,18 @@ func TestUsersShareARootDaemonAndNothingElse(t *testing.T) {
 		contains(t, ana.usher("ledger", "export"), "203.0.113.10")
 		lacks(t, ben.usher("ledger", "export")+root.usher("ledger", "export"), "203.0.113.10")
 
+		// What root's own seats may read and use is not the others'.
+		const roots = "inspect_units = ['vault']\ndestinations.own.url = 'https://example.com/'\n"
+		root.writeConfig(roots)
+		ana.fails("no unit may be inspected", "see", "a", "--what", "journal", "--query", "vault")
+		ana.fails("no destination", "ask", "a", "message", "Hi", "--to", "own")
+		root.writeConfig(roots + "share.inspect_units = ['web']")
+		ana.fails("the choices are: web.service.", "see", "a", "--what", "service", "--query", "vault")
+		contains(t, ana.usher("contract", "--json"), `"units":["web"]`)
+		root.writeConfig("destinations.own.mail = ['hush']")
+		ana.fails("ask the administrator", "ask", "a", "message", "Hi", "--to", "own")
+		root.writeConfig("")
+
 		// Each console acts as its user.
 		var watch protocols.Watch
 		check(t, json.Unmarshal([]byte(ben.usher("watch", "--json")), &watch))

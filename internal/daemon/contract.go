@@ -51,7 +51,7 @@ type drafting struct {
 
 // complete adds what the daemon's configuration and the broker say.
 func (s *server) complete(r *request, c protocols.Contract) (protocols.Contract, error) {
-	config, err := home.LoadConfig()
+	config, err := home.LoadConfigFor(r.caller.UID)
 	if err != nil {
 		return c, err
 	}

@@ -39,8 +39,8 @@ type Destination struct {
 	TokenCredential string `toml:"token_credential"`
 	CAFile          string `toml:"ca_file"`
 
-	// Users may use it beside the daemon's own. Each is a name or a UID.
-	Users []string `toml:"users"`
+	// Users may use it beside the daemon's own.
+	Users []User `toml:"users"`
 }
 
 var destinationName = regexp.MustCompile(`^[\w.-]{1,64}$`)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net"
 	"os"
 	"os/user"
@@ -13,6 +14,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"usher/protocols"
 )
 
 // usualSharedSocket is under /run, which no seat can mount.
@@ -22,6 +25,8 @@ const usualSharedSocket = "/run/usher/usher.sock"
 type Share struct {
 	Users  []User `toml:"users"`
 	Socket string `toml:"socket"`
+	// InspectUnits takes the place of Config's for their seats.
+	InspectUnits []string `toml:"inspect_units"`
 }
 
 // User is a login name or a UID.
@@ -33,22 +38,46 @@ func (u *User) UnmarshalText(text []byte) error {
 	return nil
 }
 
+func (u User) uid() (int, error) {
+	number := string(u)
+	if account, err := user.Lookup(number); err == nil {
+		number = account.Uid
+	}
+	uid, err := strconv.ParseUint(number, 10, 32)
+	return int(uid), err
+}
+
+// LoadConfigFor returns the daemon's configuration as it holds for the seats of a user. Another user than
+// the daemon's has only the units and destinations that it gives them, and no error quotes the file to them.
+func LoadConfigFor(uid int) (Config, error) {
+	config, err := LoadConfig()
+	if uid == os.Geteuid() {
+		return config, err
+	} else if err != nil {
+		return Config{}, protocols.Errorf(protocols.Denied, "the daemon's configuration has a fault; ask the administrator to run `usher doctor`")
+	}
+	config.InspectUnits = config.Share.InspectUnits
+	maps.DeleteFunc(config.Destinations, func(_ string, d Destination) bool {
+		return !slices.ContainsFunc(d.Users, func(u User) bool {
+			named, err := u.uid()
+			return err == nil && named == uid
+		})
+	})
+	return config, nil
+}
+
 // Guests returns the UIDs of the users, less root's own. A number needs no account.
 func (s Share) Guests() (uids []int, err error) {
 	if len(s.Users) > 0 && os.Geteuid() != 0 {
 		return nil, errors.New("[share]: only a root daemon can keep users' seats apart; run it as root, or leave the users out")
 	}
 	for _, name := range s.Users {
-		number := string(name)
-		if account, err := user.Lookup(number); err == nil {
-			number = account.Uid
-		}
-		uid, err := strconv.ParseUint(number, 10, 32)
+		uid, err := name.uid()
 		if err != nil {
 			return nil, fmt.Errorf("[share]: /etc/passwd has no user %.64q; write a login name from there, or the number that `id -u NAME` prints", name)
 		}
-		if uid != 0 && !slices.Contains(uids, int(uid)) {
-			uids = append(uids, int(uid))
+		if uid != 0 && !slices.Contains(uids, uid) {
+			uids = append(uids, uid)
 		}
 	}
 	return uids, nil

@@ -27,7 +27,7 @@ func fullName(name string) string {
 // Choose returns the allowed unit that a query names. The name is the list's, so no query reaches a program.
 func Choose(allowed []string, query string) (Unit, error) {
 	if len(allowed) == 0 {
-		return Unit{}, protocols.Errorf(protocols.Denied, `no unit may be inspected; a person allows some with inspect_units = ["nginx.service"] in the daemon's config.toml`)
+		return Unit{}, protocols.Errorf(protocols.Denied, `no unit may be inspected; a person allows some with inspect_units = ["nginx.service"] in the daemon's config.toml, under [share] for its other users`)
 	}
 	names := make([]string, len(allowed))
 	for i, name := range allowed {

@@ -20,9 +20,7 @@ import (
 	"maps"
 	"net/mail"
 	"os"
-	"os/user"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -41,17 +39,10 @@ type Book struct {
 
 // Open reads the configuration afresh, so that a change needs no restart.
 func Open(uid int) (Book, error) {
-	config, err := home.LoadConfig()
+	config, err := home.LoadConfigFor(uid)
 	if err != nil {
-		return Book{}, fmt.Errorf("the daemon's configuration needs mending: %w", err)
+		return Book{}, fmt.Errorf("no destination can be read: %w", err)
 	}
-	names := []string{strconv.Itoa(uid)}
-	if account, err := user.LookupId(names[0]); err == nil {
-		names = append(names, account.Username)
-	}
-	maps.DeleteFunc(config.Destinations, func(_ string, d home.Destination) bool {
-		return uid != os.Geteuid() && !slices.ContainsFunc(d.Users, func(name string) bool { return slices.Contains(names, name) })
-	})
 	return Book{config.SMTP, config.Destinations}, nil
 }
 
@@ -75,7 +66,7 @@ func (b Book) Address(to, subject string) (protocols.Outgoing, error) {
 	switch {
 	case len(b.destinations) == 0:
 		return protocols.Outgoing{}, protocols.Errorf(protocols.Denied,
-			"no message can be sent, as there is no destination; a person can add a [destinations.NAME] table to Usher's configuration")
+			"no message can be sent, as there is no destination; a person can add a [destinations.NAME] table to the daemon's configuration, whose `users` names any user but the daemon's own")
 	case !found:
 		return protocols.Outgoing{}, protocols.Errorf(protocols.BadRequest,
 			`"to" is the name of a destination, not %.80q; the choices are: %s`, to, strings.Join(b.Choices(), "; "))

@@ -20,7 +20,7 @@ func openWithConfig(t *testing.T, uid int) Book {
 	if err := os.WriteFile(folder+"/config.toml", []byte(`
 		smtp = {host = "localhost", from = "usher@example.com"}
 		destinations.ana = {mail = ["Ana <ana@example.com>"]}
-		destinations.team = {mail = ["bo@example.com", "cy@example.com"], users = ["54321"]}`), 0o600); err != nil {
+		destinations.team = {mail = ["bo@example.com", "cy@example.com"], users = ["no-such-user", 54321]}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	book, err := Open(uid)
