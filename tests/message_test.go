@@ -230,7 +230,8 @@ func TestAPersonSendsAndDropsMessagesInTheConsole(t *testing.T) {
 	p.press("Send again")
 	equal(t, server.next().Subject, "refuse")
 	s.learns(id, protocols.ResultDone)
-	p.shows("Nothing needs you", "It was sent")
+	p.shows("Nothing needs you", "It was sent", "ask for message: “<b id=planted>Pay</b> U+202E001")
+	lacks(t, evaluate[string](p, "document.body.textContent"), "\u202e", "\x1b")
 
 	id = s.askToSend("team", "hang up", "Text")
 	p.shows("Subject\nhang up")

@@ -1,5 +1,5 @@
 // The way to the console's server.
-import { byId } from "./dom.js";
+import { byId, spelled } from "./dom.js";
 
 /** A request that the server turned down. */
 export class Refusal extends Error {
@@ -85,7 +85,7 @@ export function complain(error) {
 
 /** @param {string} words */
 export function toast(words) {
-  byId("toast").textContent = words;
+  byId("toast").replaceChildren(...spelled(words));
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => byId("toast").replaceChildren(), 8000);
 }

@@ -1,4 +1,18 @@
-// Elements are made here and nowhere else, and a string always becomes text.
+// Elements are made here and nowhere else, and a string always becomes text that cannot reorder its line.
+
+/** Controls, but for line ends and tabs, and what moves other text. */
+const disruptive = /((?![\n\r\t])[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}])/u;
+
+/**
+ * Text with some characters spelled out, as U+202E.
+ * @param {string} text
+ * @param {RegExp} which captures one character
+ * @returns {(Node | string)[]}
+ */
+export function spelled(text, which = disruptive) {
+  const spell = (/** @type {string} */ char) => `U+${(char.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0")}`;
+  return text.split(which).map((part, i) => (i % 2 ? el("mark", { class: "unseen" }, spell(part)) : part));
+}
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -9,7 +23,8 @@
 export function el(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children);
+  // One at a time, as a text can have more parts than a call can have arguments.
+  for (const part of children.flatMap((child) => (typeof child === "string" ? spelled(child) : child))) element.append(part);
   return element;
 }
 
@@ -35,7 +50,8 @@ export function button(label, press, attributes = {}) {
  * @param {string} text
  */
 export function setText(element, text) {
-  if (element.textContent !== text) element.textContent = text;
+  const { textContent, childNodes } = el("span", {}, text);
+  if (element.textContent !== textContent) element.replaceChildren(...childNodes);
 }
 
 /**

@@ -1,6 +1,6 @@
 // The parts of a request's card.
 import { command, path } from "./api.js";
-import { clock, el } from "./dom.js";
+import { clock, el, spelled } from "./dom.js";
 
 /** @type {(item: InboxItem, status: string, answer: string) => Promise<boolean>} */
 export const decide = (item, status, answer) => command(path`inbox/${item.id}`, { status, answer, hash: item.hash });
@@ -21,13 +21,10 @@ export function approval(label, press, attributes = {}) {
 const unseen = /((?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}])/u;
 
 /**
- * Text with each unseen character spelled out, as U+202E.
+ * Text for an approval, in which what has no shape is spelled out too.
  * @param {string} text
  */
-export function visible(text) {
-  const spell = (/** @type {string} */ char) => `U+${(char.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0")}`;
-  return text.split(unseen).map((part, i) => (i % 2 ? el("mark", { class: "unseen" }, spell(part)) : part));
-}
+export const visible = (text) => spelled(text, unseen);
 
 /**
  * Labels and their values. One with no value is left out.
