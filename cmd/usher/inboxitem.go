@@ -23,6 +23,7 @@ type itemLook struct {
 // itemLooks has a look for each kind of request with details.
 var itemLooks = map[string]func(protocols.InboxItem) itemLook{
 	"apply":     applyLook,
+	"host":      hostLook,
 	"message":   messageLook,
 	"candidate": candidateLook,
 }
@@ -32,6 +33,14 @@ func lookOf(item protocols.InboxItem) itemLook {
 		return look(item)
 	}
 	return itemLook{}
+}
+
+func hostLook(item protocols.InboxItem) itemLook {
+	look := itemLook{gist: string(item.Hosts), deed: "lets the seat reach those hosts for as long as it lasts"}
+	for _, host := range item.Hosts.List() {
+		look.facts = append(look.facts, [2]string{"Host", host})
+	}
+	return look
 }
 
 func messageLook(item protocols.InboxItem) itemLook {
@@ -55,9 +64,6 @@ func candidateLook(item protocols.InboxItem) itemLook {
 func describeItem(item protocols.InboxItem) string {
 	text := fmt.Sprintf("%s: the seat %s asks for %s\n\n%s\n\n", item.ID, item.Seat, item.For, itemBody(item))
 	rows := [][]string{{"Status", string(item.Status)}, {"Asked", localTime(item.Created)}}
-	for _, host := range item.Hosts.List() {
-		rows = append(rows, []string{"Host", host})
-	}
 	if item.Run != "" {
 		rows = append(rows, []string{"Run", item.Run})
 	}
@@ -114,7 +120,7 @@ func gist(item protocols.InboxItem) string {
 	if len(item.Hosts+": …") > gistWidth {
 		return fmt.Sprintf("%s; read `usher inbox show %s` first: %s", count(len(item.Hosts.List()), "host"), item.ID, item.Text)
 	}
-	if first := cmp.Or(string(item.Hosts), lookOf(item).gist); first != "" {
+	if first := lookOf(item).gist; first != "" {
 		return first + ": " + item.Text
 	}
 	return item.Text
@@ -137,8 +143,6 @@ func replyHint(item protocols.InboxItem) string {
 		return fmt.Sprintf("Settle it with `usher inbox approve %s` or `usher inbox deny %[1]s`. `usher wake ls` shows how the wake-up stands.", item.ID)
 	case deed != "":
 		return fmt.Sprintf("`usher inbox approve %s` %s; `usher inbox deny %[1]s` does not.", item.ID, deed)
-	case item.Hosts != "":
-		return fmt.Sprintf("`usher inbox approve %s` lets the seat reach %s for as long as it lasts; `usher inbox deny %[1]s` does not.", item.ID, item.Hosts)
 	}
 	return fmt.Sprintf("Reply with `usher inbox answer %s TEXT`, or approve or deny it.\n"+
 		"Or do it yourself: `usher watch %s`, `usher take %[2]s`, and then `usher release %[2]s`.", item.ID, item.Seat)
