@@ -25,3 +25,10 @@ func TestARequestForHostsIsShownWholeBeforeItIsApproved(t *testing.T) {
 		t.Errorf("got %q and %+v", got, lookOf(item))
 	}
 }
+
+func TestAMessageThatWasOnlyAnsweredDoesNotLookSent(t *testing.T) {
+	item := protocols.InboxItem{For: "message", Status: protocols.StatusDone}
+	if standing(item) != "answered" || !strings.Contains(replyHint(item), "nothing was carried out") {
+		t.Errorf("got %q and %q", standing(item), replyHint(item))
+	}
+}

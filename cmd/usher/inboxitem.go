@@ -110,7 +110,15 @@ func visible(text string) string {
 
 // standing is an item's status, or what has come of its approval.
 func standing(item protocols.InboxItem) string {
+	if onlyAnswered(item) {
+		return "answered"
+	}
 	return cmp.Or(string(item.Result.State), string(item.Status))
+}
+
+// onlyAnswered says that a request for a deed got words alone. Its status, done, would read as if the deed were.
+func onlyAnswered(item protocols.InboxItem) bool {
+	return item.Status == protocols.StatusDone && lookOf(item).deed != ""
 }
 
 const gistWidth = 80
@@ -137,6 +145,8 @@ func replyHint(item protocols.InboxItem) string {
 	switch deed := lookOf(item).deed; {
 	case undelivered(item):
 		return fmt.Sprintf("`usher inbox resend %s` sends it again; `usher inbox drop %[1]s` gives it up.", item.ID)
+	case onlyAnswered(item):
+		return "An answer is no approval, so nothing was carried out. The agent can ask again."
 	case item.Status != protocols.StatusPending:
 		return ""
 	case item.For == "wake":
