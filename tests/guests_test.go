@@ -57,6 +57,8 @@ func TestUsersShareARootDaemonAndNothingElse(t *testing.T) {
 		ana, ben, stranger := guest(t, public, 61001), guest(t, public, 61002), guest(t, public, 61003)
 		configure(`"no-such-user"`)
 		root.fails(`has no user "no-such-user"`, "status")
+		report, _, _ := root.try("doctor")
+		contains(t, report, "FAIL  configuration", "no-such-user")
 		configure("1879048192")
 		root.fails("those of seats", "status")
 		ana.fails("no daemon answers at USHER_SOCKET", "seat", "ls")
@@ -64,6 +66,8 @@ func TestUsersShareARootDaemonAndNothingElse(t *testing.T) {
 		root.start()
 
 		stranger.fails("user 61003 has no right", "seat", "ls")
+		report, _, _ = stranger.try("doctor")
+		contains(t, report, "FAIL  shared daemon", "has no right")
 		for name, user := range map[string]*daemon{"ana": ana, "ben": ben, "root": root} {
 			user.usher("seat", "new", "a", "--allow", "*.example.com")
 			user.usher("sh", "a", "echo "+name+"s > whose")

@@ -39,7 +39,11 @@ type examination struct {
 func Run(ctx context.Context) []Check {
 	e := newExamination()
 	defer e.close()
-	return examine(ctx, []step{
+	var steps []step
+	if home.SharedSocket() != "" {
+		steps = append(steps, step{"shared daemon", sharedDaemon})
+	}
+	return examine(ctx, append(steps, []step{
 		{"configuration", e.configuration},
 		{"state folder", e.stateFolder},
 		{"ledger", e.ledger},
@@ -54,7 +58,7 @@ func Run(ctx context.Context) []Check {
 		{"applications", e.applications},
 		{"Xwayland", e.xwayland},
 		{"tesseract", e.tesseract},
-	})
+	}...))
 }
 
 func newExamination() *examination {

@@ -18,7 +18,11 @@ const otherHome = `export USHER_HOME="$(mktemp -d /var/tmp/usher.XXXXXX)"  # or 
 
 func (e *examination) configuration(context.Context) (string, error) {
 	path := home.ConfigPath()
-	if _, err := home.LoadConfig(); err != nil {
+	config, err := home.LoadConfig()
+	if err == nil {
+		_, err = config.Share.Guests()
+	}
+	if err != nil {
 		return "", curedBy(fmt.Sprintf("${EDITOR:-vi} %s  # or mend the variable", quote(path)), err)
 	}
 	if _, err := os.Stat(path); err != nil {
