@@ -6,10 +6,14 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
+	"usher/internal/chattest"
 	"usher/protocols"
 )
 
@@ -122,5 +126,39 @@ func TestUsersShareARootDaemonAndNothingElse(t *testing.T) {
 		configure("61001")
 		root.start()
 		equal(t, ana.usher("sh", "a", "cat whose"), "anas\n")
+
+		errandsRunAsTheirUser(t, root, ana, 61001)
 	})
+}
+
+// errandsRunAsTheirUser has root's daemon, whose program the guest cannot reach, apply and wake for that guest.
+func errandsRunAsTheirUser(t *testing.T, root, guest *daemon, uid int) {
+	model := chattest.Start(t, chattest.Say("Awake."))
+	guest.nameKeyFile("openai:tiny", model.URL)
+	check(t, os.Mkdir(guest.dir+"/site", 0o700))
+	check(t, exec.Command("chown", "-R", fmt.Sprint(uid), guest.dir).Run())
+	guest.usher("seat", "new", "b", "--work", "site")
+	guest.usher("sh", "b", "echo new > page")
+	guest.fails("cannot run an apply for the seat's owner", "ask", "b", "apply", "Please")
+
+	// The guest gets an account, which only the daemon sees.
+	passwd := filepath.Join(root.dir, "passwd")
+	check(t, os.WriteFile(passwd, fmt.Appendf(must(os.ReadFile("/etc/passwd")), "guest:x:%d:%[1]d::%s:/bin/sh\n", uid, guest.dir), 0o644))
+	root.usher("stop")
+	root.under = []string{"unshare", "--mount", "sh", "-c", `mount --bind "$0" /etc/passwd && exec "$@"`, passwd}
+	root.start()
+
+	var request protocols.AskReply
+	check(t, json.Unmarshal([]byte(guest.usher("ask", "b", "apply", "Please", "--json")), &request))
+	guest.usher("inbox", "approve", request.ID)
+	page := must(os.Stat(guest.dir + "/site/page")).Sys().(*syscall.Stat_t)
+	equal(t, [2]int{int(page.Uid), int(page.Gid)}, [2]int{uid, uid})
+
+	guest.usher("wake", "add", "a", "in 1ms", "Wake up", "--model", "openai:tiny")
+	for deadline := time.Now().Add(runPatience); !strings.Contains(guest.usher("ledger", "export"), "Awake."); {
+		if time.Now().After(deadline) {
+			t.Fatal(guest.usher("inbox"))
+		}
+	}
+	lacks(t, root.usher("ledger", "export"), "Awake.")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"usher/client"
+	"usher/internal/errand"
 	"usher/internal/proposal"
 	"usher/protocols"
 )
@@ -210,6 +211,7 @@ func startMender(folder string) (dismiss func(), err error) {
 		return nil, err
 	}
 	mender := exec.Command(program, "history", "mend", folder)
+	mender.Path = errand.Self
 	mender.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return func() { _, _ = mender.Process.Kill(), mender.Wait() }, mender.Start()
 }

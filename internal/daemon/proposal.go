@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -102,15 +103,21 @@ func (s *server) offerProposals(r *request) (any, error) {
 	return nothing, nil
 }
 
+var errNoErrand = errors.New("the daemon cannot run an apply for the seat's owner")
+
 // applyErrand runs `usher history apply` as a seat's owner, who alone may open the folder.
 func (s *server) applyErrand(ctx context.Context, owner int, seat string, flags ...string) (report protocols.Applied, err error) {
 	command, err := errand.Command(ctx, owner, s.about.SharedSocket, append([]string{"history", "apply", seat, "--json"}, flags...)...)
-	if err != nil {
-		return report, err
-	}
 	var stdout, stderr bytes.Buffer
-	command.Stdout, command.Stderr = &stdout, &stderr
-	if err := command.Run(); json.Unmarshal(stdout.Bytes(), &report) != nil {
+	if err == nil {
+		command.Stdout, command.Stderr = &stdout, &stderr
+		err = command.Start()
+	}
+	if err != nil {
+		s.log.Warn("start an apply", "seat", seat, "error", err)
+		return report, errNoErrand
+	}
+	if err := command.Wait(); json.Unmarshal(stdout.Bytes(), &report) != nil {
 		return report, fmt.Errorf("`usher history apply %s` ended without a report (%w): %.1000s", seat, err, &stderr)
 	}
 	return report, nil
@@ -119,6 +126,9 @@ func (s *server) applyErrand(ctx context.Context, owner int, seat string, flags 
 // checkApply finds a proposal's conflicts. Its errors reach an agent, and so tell nothing of the host.
 func (s *server) checkApply(ctx context.Context, owner int, seat string) (protocols.Applied, error) {
 	report, err := s.applyErrand(ctx, owner, seat, "--check")
+	if errors.Is(err, errNoErrand) {
+		return report, protocols.Errorf(protocols.Denied, "nobody was asked, as %v; its log says why, and they can run `usher history apply %s`", err, seat)
+	}
 	if err != nil || report.Error != nil && len(report.Conflicts) == 0 {
 		s.log.Warn("check a proposal", "seat", seat, "error", err, "report", report.Error)
 		return report, protocols.Errorf(protocols.Denied, "nobody was asked, as the person's folder cannot take an apply; `usher history apply %s --check` tells them why", seat)
@@ -134,6 +144,8 @@ func (s *server) apply(ctx context.Context, item inbox.Item) protocols.Result {
 	shown := item.Details.Apply
 	report, err := s.applyErrand(ctx, item.Owner, item.Seat, fmt.Sprint("--at=", shown.Commit), "--hash="+shown.Hash)
 	switch {
+	case errors.Is(err, errNoErrand):
+		return protocols.Result{State: protocols.ResultFailed, Text: fmt.Sprintf("Nothing was changed, as %v; its log says why, and they can run `usher history apply %s`.", err, item.Seat)}
 	case err != nil:
 		return protocols.Result{State: protocols.ResultUncertain, Text: err.Error()}
 	case !report.Applied && report.Error != nil:

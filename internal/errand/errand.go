@@ -16,6 +16,9 @@ import (
 // grace is how long an errand has to put things in order once it is cancelled.
 const grace = 10 * time.Second
 
+// Self is this program, also where its folder is closed to the user, as root's home is.
+const Self = "/proc/self/exe"
+
 // Command prepares `usher ARGS` for the user with that UID. Another user than
 // the daemon's gets an environment of their own, whose USHER_SOCKET names the daemon.
 func Command(ctx context.Context, owner int, socket string, args ...string) (*exec.Cmd, error) {
@@ -33,8 +36,9 @@ func Command(ctx context.Context, owner int, socket string, args ...string) (*ex
 		command.SysProcAttr.Credential, err = credentialOf(account)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot act as user %d: %w", owner, err)
+		return nil, fmt.Errorf("cannot act as user %d: %w; the administrator can add them to /etc/passwd", owner, err)
 	}
+	command.Path = Self
 	command.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + account.HomeDir, "USER=" + account.Username, "USHER_SOCKET=" + socket,
 	}
