@@ -135,6 +135,9 @@ func (s *Seat) viewFor(ctx context.Context, l look) (*outline.View, error) {
 // page returns the lines that a look asks for.
 func (s *Seat) page(view *outline.View, l look) (*outline.Page, string, error) {
 	if l.Find == "" {
+		if l.Tree != nil && !*l.Tree && !l.Marks {
+			return &outline.Page{}, "", nil
+		}
 		if page := view.Outline(l.region); len(view.Windows) > 0 {
 			return page, page.String(), nil
 		}
