@@ -36,6 +36,7 @@ func runHelper(daemon io.ReadWriter) error {
 	if err != nil {
 		return err
 	}
+	heap := newThrift()
 	questions, answers := json.NewDecoder(daemon), json.NewEncoder(daemon)
 	for {
 		var q question
@@ -44,6 +45,7 @@ func runHelper(daemon io.ReadWriter) error {
 		} else if err != nil {
 			return err
 		}
+		heap.work()
 		var a answer
 		if q.Read != nil {
 			a.Trees = r.read(*q.Read)
@@ -53,6 +55,7 @@ func runHelper(daemon io.ReadWriter) error {
 		if err := answers.Encode(a); err != nil {
 			return err
 		}
+		heap.pause()
 	}
 }
 
