@@ -1,8 +1,9 @@
 package atspibridge
 
 import (
-	"regexp"
 	"strings"
+
+	"usher/internal/lazy"
 )
 
 // chromium has the ways of Chromium 156, and of what is built on it.
@@ -40,17 +41,17 @@ func (chromium) awaitsPage(n *node, title string) bool {
 }
 
 var (
-	memoryUsage = regexp.MustCompile(` - (High m|M)emory usage - [^-]*$`)
-	shortcut    = regexp.MustCompile(` (((Ctrl|Alt|Shift|Search)\+)+\S+( Arrow)?|F\d\d?)$`)
+	memoryUsage = lazy.Regexp(` - (High m|M)emory usage - [^-]*$`)
+	shortcut    = lazy.Regexp(` (((Ctrl|Alt|Shift|Search)\+)+\S+( Arrow)?|F\d\d?)$`)
 )
 
 // A tab's name ends in a figure that keeps changing, and a menu item's in its shortcut.
 func (chromium) label(n *node, name string) string {
 	switch {
 	case n.role == rolePageTab:
-		return memoryUsage.ReplaceAllString(name, "")
+		return memoryUsage().ReplaceAllString(name, "")
 	case strings.HasPrefix(n.role.aria(), "menuitem"):
-		return shortcut.ReplaceAllString(name, "")
+		return shortcut().ReplaceAllString(name, "")
 	}
 	return name
 }

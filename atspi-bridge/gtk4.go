@@ -2,11 +2,11 @@ package atspibridge
 
 import (
 	"image"
-	"regexp"
 	"slices"
 	"strings"
 
 	"usher/internal/geom"
+	"usher/internal/lazy"
 )
 
 // gtk4 has the ways of GTK 4, as seen in 4.8.
@@ -62,8 +62,8 @@ func (gtk4) enter(s *survey, n *node, at place) (own, inner place) {
 }
 
 var (
-	toolkitClass = regexp.MustCompile(`^(Gtk|Adw|Gdk)[A-Z]\w*$`)
-	anyClass     = regexp.MustCompile(`^([A-Z][a-z0-9]+){2,}$`)
+	toolkitClass = lazy.Regexp(`^(Gtk|Adw|Gdk)[A-Z]\w*$`)
+	anyClass     = lazy.Regexp(`^([A-Z][a-z0-9]+){2,}$`)
 )
 
 // A widget without a name or a description gives the name of its class for it,
@@ -74,10 +74,10 @@ func (gtk4) label(n *node, name string) string {
 	if (role == "tab" && name == "Tab") || name == "Tab list" {
 		return ""
 	}
-	if role != "text" && role != "button" && role != "link" && anyClass.MatchString(name) {
+	if role != "text" && role != "button" && role != "link" && anyClass().MatchString(name) {
 		return ""
 	}
-	words := slices.DeleteFunc(strings.Fields(name), toolkitClass.MatchString)
+	words := slices.DeleteFunc(strings.Fields(name), toolkitClass().MatchString)
 	if half := len(words) / 2; role == "button" && slices.EqualFunc(words[:half], words[half:], sameButForMnemonic) {
 		words = words[half:]
 	}

@@ -2,10 +2,11 @@ package atspibridge
 
 import (
 	"image"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"usher/internal/lazy"
 )
 
 // sheet is what was read of one pane of a Calc sheet. Calc freezes if it is asked
@@ -42,11 +43,11 @@ func (n *node) sheet() *sheet {
 	return n.rows.sheet
 }
 
-var addressPattern = regexp.MustCompile(`^([A-Z]{1,3})([1-9][0-9]{0,7})$`)
+var addressPattern = lazy.Regexp(`^([A-Z]{1,3})([1-9][0-9]{0,7})$`)
 
 // parseAddress reads an address such as B7.
 func parseAddress(address string) (at image.Point, ok bool) {
-	m := addressPattern.FindStringSubmatch(strings.ToUpper(address))
+	m := addressPattern().FindStringSubmatch(strings.ToUpper(address))
 	if m == nil {
 		return at, false
 	}

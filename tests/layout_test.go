@@ -44,6 +44,7 @@ var floors = map[string]int{
 	"internal/geom":    0,
 	"internal/gitpath": 0,
 	"internal/knock":   0,
+	"internal/lazy":    0,
 	"internal/suggest": 0,
 	"internal/rfbtest": 0,
 	"internal/vector":  0,

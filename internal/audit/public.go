@@ -2,10 +2,10 @@ package audit
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"usher/internal/lazy"
 	"usher/protocols"
 )
 
@@ -24,7 +24,7 @@ var wholly = map[string]string{
 }
 
 // spelling matches the keys of a step that types a character.
-var spelling = regexp.MustCompile(`(?i)(^|\s)(shift\+)?\S(\s|$)`)
+var spelling = lazy.Regexp(`(?i)(^|\s)(shift\+)?\S(\s|$)`)
 
 // Finding is a place from which something was stripped.
 type Finding struct {
@@ -41,7 +41,7 @@ type Stripper struct{ known known }
 func NewStripper(environ []string) *Stripper {
 	s := &Stripper{known{}}
 	for _, variable := range environ {
-		if name, value, _ := strings.Cut(variable, "="); namesASecret.MatchString(name) {
+		if name, value, _ := strings.Cut(variable, "="); namesASecret().MatchString(name) {
 			s.known.add(value, secret)
 		} else if name == "HOME" && value != seatHome {
 			s.known.add(value, homePath)
@@ -76,7 +76,7 @@ func (s *Stripper) Strip(e protocols.LedgerEntry) (Line, []Finding) {
 		}
 		if argv, ok := v.([]any); ok && field == "args.steps.argv" {
 			for i := len(argv) - 1; i > 0; i-- {
-				if option, _ := argv[i-1].(string); takesASecret.MatchString(option) {
+				if option, _ := argv[i-1].(string); takesASecret().MatchString(option) {
 					argv[i] = mark(field, secret)
 				}
 			}
@@ -107,7 +107,7 @@ func whollyPrivate(kind, field string, v any) string {
 		return ""
 	case field == "" && isText: // a body that was damaged
 		return screen
-	case field == "args.steps.keys" && spelling.MatchString(text):
+	case field == "args.steps.keys" && spelling().MatchString(text):
 		return typed
 	case kind == "intent" || kind == "result":
 		kind = "call"

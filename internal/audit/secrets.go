@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"usher/internal/lazy"
 )
 
 // The kinds of private material.
@@ -27,26 +29,26 @@ const (
 )
 
 var (
-	namesASecret = regexp.MustCompile(`(?i)^` + secretName + `$`)
-	takesASecret = regexp.MustCompile(`(?i)^--` + secretName + `$`)
+	namesASecret = lazy.Regexp(`(?i)^` + secretName + `$`)
+	takesASecret = lazy.Regexp(`(?i)^--` + secretName + `$`)
 )
 
 // patterns find private material by its shape: in their first group, or else whole.
 var patterns = []struct {
-	kind string
-	*regexp.Regexp
+	kind  string
+	shape func() *regexp.Regexp
 }{
-	{secret, regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\z)`)},
-	{secret, regexp.MustCompile(`(?:[A-Za-z0-9+/=]+\r?\n)+-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----`)}, // output can be cut at either end
-	{secret, regexp.MustCompile(`\b(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|pypi-|AIza|AKIA|ASIA)[\w-]{16,}`)},
-	{secret, regexp.MustCompile(`\beyJ[\w-]+\.[\w-]+\.[\w-]*`)},
-	{secret, regexp.MustCompile(`(?i)\b(?:authorization|cookie)` + quote + `: *` + quote + `([^\n"']+)`)},
-	{secret, regexp.MustCompile(`(?i)\bbearer +([\w.~+/=-]{8,})`)},
-	{secret, regexp.MustCompile(`://([^\s/]+)@`)},
-	{secret, regexp.MustCompile(`(?:\s-u|--user)[ =]["']?([^\s:"']+:[^\s"']+)`)},
-	{secret, regexp.MustCompile(`(?i)` + secretName + quote + `[ \t]*(?:=>|[=:]=*)[ \t]*` + value)},
-	{secret, regexp.MustCompile(`(?i)--` + secretName + ` +` + value)},
-	{homePath, regexp.MustCompile(`(?:^|[^\w.-])((?:/(?:var/)?home/[\w.@-]+|/Users/[\w.@-]+|/root\b)` + restOfPath + `)`)},
+	{secret, lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\z)`)},
+	{secret, lazy.Regexp(`(?:[A-Za-z0-9+/=]+\r?\n)+-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----`)}, // output can be cut at either end
+	{secret, lazy.Regexp(`\b(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|pypi-|AIza|AKIA|ASIA)[\w-]{16,}`)},
+	{secret, lazy.Regexp(`\beyJ[\w-]+\.[\w-]+\.[\w-]*`)},
+	{secret, lazy.Regexp(`(?i)\b(?:authorization|cookie)` + quote + `: *` + quote + `([^\n"']+)`)},
+	{secret, lazy.Regexp(`(?i)\bbearer +([\w.~+/=-]{8,})`)},
+	{secret, lazy.Regexp(`://([^\s/]+)@`)},
+	{secret, lazy.Regexp(`(?:\s-u|--user)[ =]["']?([^\s:"']+:[^\s"']+)`)},
+	{secret, lazy.Regexp(`(?i)` + secretName + quote + `[ \t]*(?:=>|[=:]=*)[ \t]*` + value)},
+	{secret, lazy.Regexp(`(?i)--` + secretName + ` +` + value)},
+	{homePath, lazy.Regexp(`(?:^|[^\w.-])((?:/(?:var/)?home/[\w.@-]+|/Users/[\w.@-]+|/root\b)` + restOfPath + `)`)},
 }
 
 // seatHome is the same in every seat, and names nobody.
@@ -81,7 +83,7 @@ type span struct {
 // is, since taking one thing out could disguise another that overlaps it.
 func (k known) find(text string) (spans []span) {
 	for _, p := range patterns {
-		for _, m := range p.FindAllStringSubmatchIndex(text, -1) {
+		for _, m := range p.shape().FindAllStringSubmatchIndex(text, -1) {
 			from, to := m[len(m)-2], m[len(m)-1]
 			if !strings.HasPrefix(text[from:to]+"/", seatHome+"/") {
 				spans = append(spans, span{from, to, p.kind})

@@ -8,17 +8,17 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
+	"usher/internal/lazy"
 	"usher/protocols"
 )
 
 const buildTimeout = duration(4 * time.Hour)
 
 // A branch, a tag or a short hash could come to mean something else.
-var validCommit = regexp.MustCompile(`^[0-9a-f]{40}$`)
+var validCommit = lazy.Regexp(`^[0-9a-f]{40}$`)
 
 // build is a candidate that was made from the flake.
 type build struct{ Commit, System string }
@@ -67,11 +67,11 @@ func (b *broker) checkBuild(c config, name, commit string) error {
 	switch {
 	case c.Flake == flake{}:
 		return fmt.Errorf("there is no flake to build from; add [flake] to %s, with its url and configuration", b.Config)
-	case !validName.MatchString(name):
+	case !validName().MatchString(name):
 		return errors.New(nameRule)
 	case inFile:
 		return fmt.Errorf("%s has a candidate %s already; choose another name", b.Config, name)
-	case !validCommit.MatchString(commit):
+	case !validCommit().MatchString(commit):
 		return fmt.Errorf("a commit is its whole hash of 40 digits, not %.64q; `git rev-parse` prints that", commit)
 	}
 	// Git obeys the settings in a repository, so root runs it in none of another's.

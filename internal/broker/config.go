@@ -9,13 +9,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/BurntSushi/toml"
 
+	"usher/internal/lazy"
 	"usher/internal/suggest"
 )
 
@@ -27,7 +27,7 @@ const (
 // ErrConfig says that the broker refuses its file.
 var ErrConfig = errors.New("the broker's file is refused")
 
-var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+var validName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
 
 const nameRule = "a name has up to 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit"
 
@@ -184,7 +184,7 @@ func (c config) checkFlake() error {
 		return errors.New(`it needs driver = "nixos"`)
 	case !filepath.IsAbs(f.URL) && !strings.Contains(f.URL, ":"), strings.Contains(f.URL, "#"):
 		return errors.New(`url is the path of a Git repository, or a flake's URL without a "#", such as "git+https://example.com/system"`)
-	case !validName.MatchString(f.Configuration):
+	case !validName().MatchString(f.Configuration):
 		return errors.New("configuration must name one of the flake's nixosConfigurations")
 	case c.Probe == nil:
 		return errors.New("its candidates need a probe, at the top of the file")
@@ -195,7 +195,7 @@ func (c config) checkFlake() error {
 func (c config) checkCandidate(name string) error {
 	d := c.complete(c.Candidates[name])
 	switch {
-	case !validName.MatchString(name):
+	case !validName().MatchString(name):
 		return errors.New(nameRule)
 	case d.Probe == nil:
 		return errors.New("it needs a probe, here or at the top of the file: a command that fails unless the system is healthy")

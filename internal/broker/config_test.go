@@ -103,7 +103,7 @@ func FuzzConfig(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		c, _ := parseConfig(text)
 		for name, d := range c.Candidates {
-			if d = c.complete(d); !validName.MatchString(name) || len(d.Probe) == 0 || d.Timeout <= 0 || d.System == "" && len(d.Restore) == 0 {
+			if d = c.complete(d); !validName().MatchString(name) || len(d.Probe) == 0 || d.Timeout <= 0 || d.System == "" && len(d.Restore) == 0 {
 				t.Errorf("accepted %q: %+v", name, d)
 			}
 		}

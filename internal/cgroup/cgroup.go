@@ -13,12 +13,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"usher/internal/lazy"
 )
 
 // Controller is the kernel's name of a resource.
@@ -37,7 +38,7 @@ const Period = 100_000
 // Limits has the limit of each controller that is to have one.
 type Limits map[Controller]int64
 
-var ownName = regexp.MustCompile(`^usher-[A-Z2-7]{26,}$`)
+var ownName = lazy.Regexp(`^usher-[A-Z2-7]{26,}$`)
 
 // Group is one cgroup in each hierarchy that its limits need.
 type Group struct {
@@ -121,7 +122,7 @@ func Sweep() {
 	for _, parent := range thisMachine().candidates() {
 		entries, _ := os.ReadDir(parent)
 		for _, entry := range entries {
-			if !ownName.MatchString(entry.Name()) {
+			if !ownName().MatchString(entry.Name()) {
 				continue
 			}
 			if f, err := lock(filepath.Join(parent, entry.Name())); err == nil {

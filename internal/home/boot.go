@@ -8,8 +8,9 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"usher/internal/lazy"
 )
 
 // lingering has a file for each user whose services systemd starts at boot.
@@ -35,7 +36,7 @@ func (f Folder) unitLink() string {
 }
 
 // plainProgram finds a unit's program, if that has no escape or specifier.
-var plainProgram = regexp.MustCompile(`(?m)^ExecStart="(/[^"\\%]*)"`)
+var plainProgram = lazy.Regexp(`(?m)^ExecStart="(/[^"\\%]*)"`)
 
 // BootCure says how to have this user's systemd start the daemon at boot, or is "" if it does.
 func (f Folder) BootCure() string {
@@ -43,7 +44,7 @@ func (f Folder) BootCure() string {
 		return "run `usher wake enable`"
 	}
 	unit, _ := os.ReadFile(f.unitLink()) // then there is no program to miss
-	if program := plainProgram.FindSubmatch(unit); program != nil {
+	if program := plainProgram().FindSubmatch(unit); program != nil {
 		if _, err := os.Stat(string(program[1])); err != nil {
 			return fmt.Sprintf("run `usher wake enable` again, as its unit names %s, which is gone", program[1])
 		}

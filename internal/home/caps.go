@@ -2,11 +2,12 @@ package home
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
+
+	"usher/internal/lazy"
 )
 
 // Caps are those that a new seat asks for. A zero field was not set.
@@ -22,12 +23,12 @@ type Caps struct {
 // It is a flag's value too.
 type Bytes int64
 
-var bytesPattern = regexp.MustCompile(`^(\d{1,18}(?:\.\d+)?) ?(?:([kmgt])i?)?b?$`)
+var bytesPattern = lazy.Regexp(`^(\d{1,18}(?:\.\d+)?) ?(?:([kmgt])i?)?b?$`)
 
 // Set parses text.
 func (b *Bytes) Set(text string) error {
 	var n uint64
-	if parts := bytesPattern.FindStringSubmatch(strings.ToLower(text)); parts != nil {
+	if parts := bytesPattern().FindStringSubmatch(strings.ToLower(text)); parts != nil {
 		if parts[2] != "" {
 			parts[2] += "ib"
 		}

@@ -10,9 +10,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"usher/internal/lazy"
 )
 
 // SMTP is the [smtp] table: the server that takes approved mail.
@@ -43,7 +44,7 @@ type Destination struct {
 	Users []User `toml:"users"`
 }
 
-var destinationName = regexp.MustCompile(`^[\w.-]{1,64}$`)
+var destinationName = lazy.Regexp(`^[\w.-]{1,64}$`)
 
 func (c *Config) checkMessages() error {
 	if c.SMTP != (SMTP{}) {
@@ -52,7 +53,7 @@ func (c *Config) checkMessages() error {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Destinations)) {
-		if !destinationName.MatchString(name) {
+		if !destinationName().MatchString(name) {
 			return fmt.Errorf("a destination's name has up to 64 letters, digits, dots, dashes and underscores, unlike %.80q", name)
 		}
 		if err := c.Destinations[name].check(c.SMTP); err != nil {

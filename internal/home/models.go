@@ -9,11 +9,11 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"usher/internal/lazy"
 	"usher/internal/suggest"
 )
 
@@ -60,9 +60,9 @@ const MinContext = 2000
 const maxKey = 16 << 10
 
 var (
-	variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$|^[a-z_][a-z0-9_]{0,31}$`)
+	variableName = lazy.Regexp(`^[A-Z_][A-Z0-9_]*$|^[a-z_][a-z0-9_]{0,31}$`)
 	// hexKey is a key such as Azure's, which could pass for a variable's name.
-	hexKey = regexp.MustCompile(`^[[:xdigit:]]{16,}$`)
+	hexKey = lazy.Regexp(`^[[:xdigit:]]{16,}$`)
 )
 
 // check is given whether the table has a key, to tell a zero from none.
@@ -70,7 +70,7 @@ func (m Model) check(has func(key string) bool) error {
 	switch {
 	case m.KeyEnv != "" && m.KeyFile != "":
 		return errors.New("it has both key_env and key_file; leave one out")
-	case m.KeyEnv != "" && (!variableName.MatchString(m.KeyEnv) || hexKey.MatchString(m.KeyEnv)): // it may be the key, so it is not shown
+	case m.KeyEnv != "" && (!variableName().MatchString(m.KeyEnv) || hexKey().MatchString(m.KeyEnv)): // it may be the key, so it is not shown
 		return errors.New("key_env is the name of a variable, such as MY_API_KEY, and not the key itself")
 	case has("context") && m.Context < MinContext:
 		return fmt.Errorf("context is in tokens, and must be %d or more, not %d", MinContext, m.Context)

@@ -3,14 +3,15 @@ package home
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"usher/internal/lazy"
 )
 
 // wrongType matches an error for which the TOML library has no type of its own.
-var wrongType = regexp.MustCompile(`^toml: (?:(line \d+) )?\(last key "(.+)"\): incompatible types: TOML value has type (.+); destination has type (\w+)$`)
+var wrongType = lazy.Regexp(`^toml: (?:(line \d+) )?\(last key "(.+)"\): incompatible types: TOML value has type (.+); destination has type (\w+)$`)
 
 var typeNames = map[string]string{
 	"string": "text in double quotes", "integer": "a whole number without quotes", "float": "a number without quotes",
@@ -23,7 +24,7 @@ func reword(err error) error {
 	if syntax, ok := errors.AsType[toml.ParseError](err); ok && strings.HasPrefix(syntax.Message, "expected value") {
 		return fmt.Errorf(`line %d: %s has no value that can be read; put text in straight double quotes, as in "text"`, syntax.Position.Line, syntax.LastKey)
 	}
-	match := wrongType.FindStringSubmatch(err.Error())
+	match := wrongType().FindStringSubmatch(err.Error())
 	if match == nil || typeNames[match[4]] == "" {
 		return err
 	}

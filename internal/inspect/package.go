@@ -6,15 +6,15 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 
+	"usher/internal/lazy"
 	"usher/protocols"
 )
 
 // packageName has no character that makes a flag, a pattern or a path.
-var packageName = regexp.MustCompile(`^\w[\w@.+-]{0,127}$`)
+var packageName = lazy.Regexp(`^\w[\w@.+-]{0,127}$`)
 
 // manager is a package manager. It prints a paragraph of "Field: value" for each package, in pacman's words.
 type manager struct {
@@ -62,7 +62,7 @@ func managerOf(root fs.FS) (manager, error) {
 // Package tells of the package with exactly that name, once for each version or architecture that is installed.
 func Package(ctx context.Context, name string) ([]Fact, error) {
 	const most = 10
-	if !packageName.MatchString(name) {
+	if !packageName().MatchString(name) {
 		return nil, protocols.Errorf(protocols.BadRequest, `"query" must be one package's exact name, such as "bash", with no pattern or version; not %.64q`, name)
 	}
 	m, err := managerOf(os.DirFS("/"))

@@ -16,6 +16,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"usher/internal/lazy"
 )
 
 // System is where programs are looked for.
@@ -37,12 +39,12 @@ type packaging struct {
 	// exports are the folders of its launchers, which a seat does not see.
 	exports []string
 	// sign matches a path or a line of a script that leads to it.
-	sign *regexp.Regexp
+	sign func() *regexp.Regexp
 }
 
 var packagings = []packaging{
-	{"snap", []string{"/snap/bin", "/var/lib/snapd/snap/bin"}, regexp.MustCompile(`(?m)^[^#\n]*(/snap/(bin|\S+/current)/|\bsnap run |/bin/snap$)`)},
-	{"Flatpak", []string{"/var/lib/flatpak/exports/bin"}, regexp.MustCompile(`(?m)^[^#\n]*(/flatpak/(exports|app)/|\bflatpak run |/bin/flatpak$)`)},
+	{"snap", []string{"/snap/bin", "/var/lib/snapd/snap/bin"}, lazy.Regexp(`(?m)^[^#\n]*(/snap/(bin|\S+/current)/|\bsnap run |/bin/snap$)`)},
+	{"Flatpak", []string{"/var/lib/flatpak/exports/bin"}, lazy.Regexp(`(?m)^[^#\n]*(/flatpak/(exports|app)/|\bflatpak run |/bin/flatpak$)`)},
 }
 
 // find returns the path of a program, also if that is a link to nowhere, or "".
@@ -67,7 +69,7 @@ func (s System) findIn(folders []string, name string) string {
 func (s System) packagingOf(name string) string {
 	file := s.find(name)
 	for _, p := range packagings {
-		if (file == "" && s.exported(p, name)) || p.sign.MatchString(s.trail(file)) {
+		if (file == "" && s.exported(p, name)) || p.sign().MatchString(s.trail(file)) {
 			return p.name
 		}
 	}

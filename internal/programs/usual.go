@@ -7,9 +7,10 @@ import (
 	"io/fs"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"usher/internal/lazy"
 )
 
 // kind is a sort of program.
@@ -70,8 +71,8 @@ var (
 	errNoKind   = errors.New("it is of no kind that has a usual program")
 
 	// webAddress also takes a host without a scheme, as people type it.
-	webAddress = regexp.MustCompile(`(?i)^(https?://|about:|data:)|^(www\.|(localhost|[0-9]+(\.[0-9]+){3})([:/]|$))`)
-	anyURL     = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:\S`)
+	webAddress = lazy.Regexp(`(?i)^(https?://|about:|data:)|^(www\.|(localhost|[0-9]+(\.[0-9]+){3})([:/]|$))`)
+	anyURL     = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9+.-]*:\S`)
 )
 
 // usual returns the command that opens a URL, or a file as seen from a folder.
@@ -85,7 +86,7 @@ func (s System) usual(folder, what string) ([]string, error) {
 		file = path.Join(folder, file)
 	}
 	info, err := fs.Stat(s.Files, unrooted(file))
-	switch web := webAddress.FindStringSubmatch(what); {
+	switch web := webAddress().FindStringSubmatch(what); {
 	case err == nil && info.IsDir():
 		return s.command(file, fileManager)
 	case err == nil:
@@ -94,7 +95,7 @@ func (s System) usual(folder, what string) ([]string, error) {
 		return s.command("http://"+what, browser)
 	case web != nil:
 		return s.command(what, browser)
-	case anyURL.MatchString(what) && !strings.HasPrefix(what, "file:"):
+	case anyURL().MatchString(what) && !strings.HasPrefix(what, "file:"):
 		return []string{what}, errNoKind
 	}
 	return nil, errNotThere

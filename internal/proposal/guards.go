@@ -6,11 +6,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"usher/internal/gitpath"
+	"usher/internal/lazy"
 	"usher/internal/worldline"
 	"usher/protocols"
 )
@@ -55,9 +55,9 @@ type guards struct {
 }
 
 var (
-	includes = regexp.MustCompile(`^include(if\..*)?\.path$`)
+	includes = lazy.Regexp(`^include(if\..*)?\.path$`)
 	// programs are the settings whose value is a command.
-	programs = regexp.MustCompile(`^(alias|pager)\.|\.(fsmonitor|\w*command|cmd|program|helper|driver|textconv|clean|smudge|process|external|editor|pager|askpass)$`)
+	programs = lazy.Regexp(`^(alias|pager)\.|\.(fsmonitor|\w*command|cmd|program|helper|driver|textconv|clean|smudge|process|external|editor|pager|askpass)$`)
 )
 
 // ofRepository asks git itself, in a folder of a repository.
@@ -96,11 +96,11 @@ func (g *guards) ofRepository(ctx context.Context, dir string) error {
 func (g *guards) ofSetting(top, file, key, value string) {
 	switch g.add(file); {
 	case value == "":
-	case includes.MatchString(key):
+	case includes().MatchString(key):
 		g.add(from(filepath.Dir(file), value))
 	case key == "core.hookspath", key == "init.templatedir":
 		g.add(from(top, value))
-	case programs.MatchString(key):
+	case programs().MatchString(key):
 		for _, word := range strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(" \t\n!\"';&|", r) }) {
 			if info, err := os.Stat(from(top, word)); err == nil && !info.IsDir() || err != nil && strings.HasPrefix(word, "./") {
 				g.add(from(top, word))

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"usher/internal/lazy"
 	"usher/internal/worldline"
 	"usher/protocols"
 )
@@ -38,9 +38,9 @@ func (s sighting) untouched(since sighting) bool {
 }
 
 var (
-	inGit = regexp.MustCompile(`(^|/)\.git/`)
+	inGit = lazy.Regexp(`(^|/)\.git/`)
 	// obeyed is the part of a .git that a survey covers. The rest changes with each fetch or status.
-	obeyed = regexp.MustCompile(`(^|/)\.git/(HEAD|config|hooks)(/|$)`)
+	obeyed = lazy.Regexp(`(^|/)\.git/(HEAD|config|hooks)(/|$)`)
 )
 
 // Survey hashes all of the folder but what is excluded, and the files that this program's output goes to.
@@ -57,7 +57,7 @@ func (f *Folder) Survey(ctx context.Context, excluded func(path string, isDir bo
 			st, err := f.stat(name)
 			isDir := st.Mode&unix.S_IFMT == unix.S_IFDIR
 			isOutput := slices.ContainsFunc(output[:], func(o unix.Stat_t) bool { return o.Ino == st.Ino && o.Dev == st.Dev })
-			if err != nil || ctx.Err() != nil || isOutput || excluded(name, isDir) || inGit.MatchString(name) && !obeyed.MatchString(name) {
+			if err != nil || ctx.Err() != nil || isOutput || excluded(name, isDir) || inGit().MatchString(name) && !obeyed().MatchString(name) {
 				continue
 			}
 			now := sighting{stat: st}

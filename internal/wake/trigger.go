@@ -3,13 +3,13 @@ package wake
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // a container may have no zones of its own
 	"unicode"
 
+	"usher/internal/lazy"
 	"usher/internal/suggest"
 	"usher/protocols"
 )
@@ -88,11 +88,11 @@ func parse(when string, now time.Time) (t Trigger, err error) {
 	return t, errors.New(suggest.Unknown("first word of a wake-up", first, []string{"in", At, Cron, Appears, Gone, Notification, File, Decided}))
 }
 
-var leadingDays = regexp.MustCompile(`^(\d{1,4})d(.*)$`)
+var leadingDays = lazy.Regexp(`^(\d{1,4})d(.*)$`)
 
 func after(operand string, now time.Time) (Trigger, error) {
 	text, days := strings.Join(strings.Fields(operand), ""), 0
-	if m := leadingDays.FindStringSubmatch(text); m != nil {
+	if m := leadingDays().FindStringSubmatch(text); m != nil {
 		days, _ = strconv.Atoi(m[1])
 		text = "0s" + m[2]
 	}

@@ -3,15 +3,15 @@ package worldline
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 
+	"usher/internal/lazy"
 	"usher/internal/suggest"
 	"usher/protocols"
 )
 
 // A branch's name starts with a letter, and so is never a commit's number.
-var branchPattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9._-]{0,63}$`)
+var branchPattern = lazy.Regexp(`^[A-Za-z][A-Za-z0-9._-]{0,63}$`)
 
 // Branch puts the workspace on a branch. A new one starts with the files as they are.
 func (w *Worldline) Branch(name string, intent Intent) (protocols.Checkout, error) {
@@ -19,7 +19,7 @@ func (w *Worldline) Branch(name string, intent Intent) (protocols.Checkout, erro
 		if b, ok := w.state.Branches[name]; ok {
 			return checkout{Tree: b.Head.Tree, Branch: name}, nil
 		}
-		if !branchPattern.MatchString(name) {
+		if !branchPattern().MatchString(name) {
 			return checkout{}, protocols.Errorf(protocols.BadRequest, "a branch's name has 1 to 64 letters, digits, dots, dashes and underscores, and starts with a letter; %.80q is not one", name)
 		}
 		if len(w.state.Branches) > maxBranches {

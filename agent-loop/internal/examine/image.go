@@ -10,10 +10,10 @@ import (
 	"image/draw"
 	"image/png"
 	"math/rand/v2"
-	"regexp"
 	"strings"
 
 	"usher/agent-loop/internal/model"
+	"usher/internal/lazy"
 	"usher/protocols"
 )
 
@@ -31,7 +31,7 @@ var (
 		{"red", color.RGBA{255, 0, 0, 255}}, {"green", color.RGBA{0, 170, 0, 255}}, {"blue", color.RGBA{0, 0, 255, 255}},
 		{"yellow", color.RGBA{255, 255, 0, 255}}, {"black", color.RGBA{0, 0, 0, 255}},
 	}
-	colourName = regexp.MustCompile(`\b(red|green|blue|yellow|black)\b`)
+	colourName = lazy.Regexp(`\b(red|green|blue|yellow|black)\b`)
 )
 
 // image sends one screenshot after another, since a server may limit how many a request has.
@@ -58,7 +58,7 @@ func (s Subject) image(ctx context.Context) Check {
 		if err == nil {
 			answer, err = answerAll(ctx, chat, reply, model.Result{Text: "The screenshot is attached.", Image: shot})
 		}
-		got := strings.Join(colourName.FindAllString(strings.ToLower(answer), -1), ", ")
+		got := strings.Join(colourName().FindAllString(strings.ToLower(answer), -1), ", ")
 		switch {
 		case err != nil && sent > 0 && !errors.Is(err, errKeepsCalling):
 			return failed(s.set(fmt.Sprint("max_images = ", sent))+", or raise vLLM's --limit-mm-per-prompt", "a request with %d images failed: %v", sent+1, err)

@@ -5,19 +5,19 @@ import (
 	"fmt"
 	"maps"
 	"math/bits"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"usher/agent-loop/internal/model"
+	"usher/internal/lazy"
 )
 
 // minLineTokens is what a line may keep however little room there is.
 const minLineTokens = 30
 
 // An element's line has its start, which ends with its ref, and then notes and a value.
-var elementLine = regexp.MustCompile(`^( *)- ([a-z]+)(?: "(?:[^"\\]|\\.)*")?((?: \[[a-z=]+\])*)( \[ref=e\d+\])?`)
+var elementLine = lazy.Regexp(`^( *)- ([a-z]+)(?: "(?:[^"\\]|\\.)*")?((?: \[[a-z=]+\])*)( \[ref=e\d+\])?`)
 
 // What a line is worth. Each doubling of a run of like lines costs one, so that
 // the first of a hundred links stay, and the last yield to the text beside them.
@@ -97,7 +97,7 @@ func readLines(text string, longest int) (lines []*line) {
 		} else {
 			l.front = l.parent.front
 		}
-		if m := elementLine.FindStringSubmatch(text); m != nil {
+		if m := elementLine().FindStringSubmatch(text); m != nil {
 			start := strings.TrimSuffix(m[0], m[3]+m[4])
 			l.text, l.role = clip(start, longest)+m[3]+m[4]+clip(text[len(m[0]):], longest), m[2]
 			l.rate(m[3], m[4] != "")

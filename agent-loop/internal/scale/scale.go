@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"image"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"usher/internal/lazy"
 	"usher/protocols"
 )
 
@@ -61,10 +61,10 @@ func (s Scale) Args(tool string, args []byte) ([]byte, error) {
 	return args, err
 }
 
-var point = regexp.MustCompile(`^\s*(-?\d{1,9}(?:\.\d+)?) *, *(-?\d{1,9}(?:\.\d+)?)\s*$`)
+var point = lazy.Regexp(`^\s*(-?\d{1,9}(?:\.\d+)?) *, *(-?\d{1,9}(?:\.\d+)?)\s*$`)
 
 func (s Scale) target(target *string) error {
-	m := point.FindStringSubmatch(*target)
+	m := point().FindStringSubmatch(*target)
 	if m == nil {
 		return nil
 	}
@@ -101,7 +101,7 @@ func convertBox(b protocols.Box, from, to image.Point) protocols.Box {
 	}
 }
 
-var cropNote = regexp.MustCompile(`(?m)^The image is the \d+x\d+ pixels from .*$`)
+var cropNote = lazy.Regexp(`(?m)^The image is the \d+x\d+ pixels from .*$`)
 
 // Text returns a reply's text in the model's units. An outline has no coordinates,
 // so that only concerns the note on an image of a part of the screen.
@@ -111,7 +111,7 @@ func (s Scale) Text(text string, shown *protocols.Image) string {
 	}
 	width, height := int(float64(shown.Width)/shown.Scale), int(float64(shown.Height)/shown.Scale)
 	b := convertBox(protocols.Box{shown.Origin[0], shown.Origin[1], width, height}, s.Screen, s.Model)
-	return cropNote.ReplaceAllLiteralString(text, fmt.Sprintf(
+	return cropNote().ReplaceAllLiteralString(text, fmt.Sprintf(
 		"The image shows the screen from %d,%d at its top left to %d,%d at its bottom right; give points on the whole screen.",
 		b[0], b[1], b[0]+b[2], b[1]+b[3]))
 }
