@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"usher/protocols"
@@ -143,6 +144,7 @@ func (x *xvfb) click(box checkbox, want bool) error {
 }
 
 func (x *xvfb) write(text string, delay time.Duration) error {
+	text = strings.ReplaceAll(text, "\n", "\r") // for Return: a line feed has a key of its own, which GTK ignores
 	return x.do("xdotool", "type", "--delay", fmt.Sprint(delay.Milliseconds()), "--", text)
 }
 

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -9,41 +11,45 @@ import (
 
 const (
 	// longestDelay between keys is as far as a peer is slowed to make it exact.
-	longestDelay = 8 * time.Millisecond
+	longestDelay = 16 * time.Millisecond
+	// tooSlow is how long a sample may take before it is the contender's only one.
+	tooSlow = 15 * time.Second
 	// stalled is how long a wrong text must stay the same to count as the result.
 	stalled = time.Second
 )
 
-// mixedText is 2,000 characters, of which about a fifth are on no US keyboard.
-func mixedText() string {
-	const line = "Order #4711 (\"rush\") for Zoë Müller, São Paulo: 3 × £12.50; καλημέρα, привет, 你好世界 🙂 a_b@example.com\n"
-	return string([]rune(strings.Repeat(line, 30))[:2000])
-}
+// mixedLine has about a fifth of its characters on no US keyboard.
+const mixedLine = "Order #4711 (\"rush\") for Zoë Müller, São Paulo: 3 × £12.50; καλημέρα, привет, 你好世界 🙂 a_b@example.com\n"
 
 // peersTyping types into a new editor each time. A peer begins with no delay
 // between keys, and begins again with a longer one whenever its text is wrong.
 func (b *bench) peersTyping(ctx context.Context) {
 	r := b.row("Typing 2,000 mixed characters, intact", "ms", 10)
+	text := string([]rune(strings.Repeat(mixedLine, 30))[:2000])
 	var delays [stacks]time.Duration
-	b.inTurn(b.samples, func(c int) error {
-		for ; delays[c] <= longestDelay; delays[c] = max(2*delays[c], time.Millisecond) {
-			var took time.Duration
-			var intact bool
-			err := b.with(ctx, c, thrifty, func(d desktop) (err error) {
-				took, intact, err = typeAndRead(d, mixedText(), delays[c])
+	b.inTurn(b.samples, func(c int) (err error) {
+		var took time.Duration
+		arrives := func(text string) (intact bool) {
+			err = b.with(ctx, c, thrifty, func(d desktop) (err error) {
+				took, intact, err = typeAndRead(d, text, delays[c])
 				return err
 			})
-			switch {
-			case err != nil:
-				return err
-			case intact:
+			return intact && err == nil
+		}
+		if r.samples[c] != nil && r.percentile(c, 50) > float64(tooSlow.Milliseconds()) {
+			return nil
+		}
+		for ; delays[c] <= longestDelay; delays[c] = max(2*delays[c], time.Millisecond) {
+			// Three lines are enough to rule out most delays.
+			if (r.samples[c] != nil || arrives(strings.Repeat(mixedLine, 3))) && arrives(text) {
 				r.addTime(c, took)
 				if c > 0 {
 					r.notes[c] = fmt.Sprintf("with a delay of %d ms", delays[c].Milliseconds())
 				}
 				return nil
-			case c == 0:
-				return fmt.Errorf("the text is not intact after %v", took)
+			}
+			if err != nil || c == 0 {
+				return cmp.Or(err, errors.New("the text is not intact"))
 			}
 			r.samples[c] = nil
 		}
