@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
+	"net"
 	"path/filepath"
 )
 
@@ -35,8 +35,11 @@ func (s *stack) startSway(rate int) (pid int) {
 	s.env = append(s.env, "WLR_BACKENDS=headless", "WLR_RENDERER=pixman", "SWAYSOCK="+filepath.Join(s.dir, "ipc"))
 	pid = s.start("sway", "--config", "config")
 	s.await(func() error {
-		_, err := os.Stat(filepath.Join(s.dir, "wayland-1"))
-		return err
+		conn, err := net.Dial("unix", filepath.Join(s.dir, "wayland-1")) // the file is there before it listens
+		if err != nil {
+			return err
+		}
+		return conn.Close()
 	})
 	s.env = append(s.env, "WAYLAND_DISPLAY=wayland-1")
 	return pid
