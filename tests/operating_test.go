@@ -36,7 +36,8 @@ func TestADaemonKeepsItsLimitAndTellsPrometheusAndItsLog(t *testing.T) {
 		check(t, d.RecordRun(t.Context(), run.ID, protocols.RunEvent{Kind: kind, InputTokens: 100, OutputTokens: 7, Cost: new(0.25)}))
 	}
 
-	response := must(http.Get("http://" + address + "/metrics"))
+	response, err := http.Get("http://" + address + "/metrics")
+	check(t, err)
 	defer func() { _ = response.Body.Close() }()
 	page := string(must(io.ReadAll(response.Body)))
 	contains(t, page, `usher_calls_total{code="ok",tool="sh"} 1`, `usher_calls_total{code="not_found",tool="act"} 1`,

@@ -31,7 +31,7 @@ func newProject(t *testing.T, d *daemon, script string, flags ...string) project
 func (p project) person(script string) string {
 	p.t.Helper()
 	command := exec.Command("bash", "-ec", "umask 022; "+script)
-	command.Dir, command.Env = p.dir, append(p.daemon.env, "USHER="+must(binary()))
+	command.Dir, command.Env = p.dir, append([]string{"USHER=" + must(binary())}, p.daemon.env...)
 	output, err := command.CombinedOutput()
 	if err != nil {
 		p.t.Fatalf("%s: %v\n%s", script, err, output)

@@ -78,7 +78,7 @@ func (d *daemon) restartForWakes() {
 
 func TestATaskSleepsOverARestartAndANotificationWakesIt(t *testing.T) {
 	t.Parallel()
-	call := func(id, tool, args string) chattest.ToolCall { return chattest.Tool(id, tool, args) }
+	call := chattest.Tool
 	model := chattest.Start(t,
 		chattest.Call(call("1", "sh", `{"command":"echo only-in-the-transcript"}`),
 			call("2", "ask", `{"for":"remember","text":"The parcel's number is 4711."}`),
@@ -187,7 +187,7 @@ func TestAWakeUpWaitsForATargetToAppearAndToGo(t *testing.T) {
 	s.sh("cat > notifier.py <<'END'\n" + string(must(os.ReadFile("testdata/notifier.py"))) + "END")
 	s.act(open("/usr/bin/python3", "notifier.py"))
 	contains(t, d.failsWith(2, "wake", "add", "a", "appears button:Start", "Look"), "is on the screen")
-	contains(t, d.failsWith(2, "wake", "add", "a", "gone button:Strat", "Look"), "is not on the screen")
+	contains(t, d.failsWith(2, "wake", "add", "a", "gone button:Absent", "Look"), "is not on the screen")
 	d.usher("wake", "add", "a", "appears button:Finish", "Finish it")
 	d.usher("wake", "add", "a", "gone window:Copier", "Tidy up")
 

@@ -158,7 +158,7 @@ func (d *Desktop) Screenshots(parts ...image.Rectangle) []*image.RGBA {
 	for i, part := range parts {
 		pictures[i] = d.Screen.Screenshot(part)
 	}
-	boxes := append(before, d.secretsNow()...) // one may have come or moved meanwhile
+	boxes := slices.Concat(before, d.secretsNow()) // one may have come or moved meanwhile
 	for _, picture := range pictures {
 		blackOut(picture, boxes)
 	}
