@@ -34,6 +34,9 @@ var gauges = []gauge{
 		folders, _ := os.ReadDir(filepath.Join(d.Home, "seats"))
 		return float64(len(folders))
 	}, flat(1, 0)},
+}
+
+var diskGauges = []gauge{
 	{"The lasting seat, MB", disk("seats"), under(128)},
 	{"Ledger, MB", disk("ledger.db*"), mostLedger},
 	{"Inbox and notes, MB", func(d *daemon, _ map[string]float64) float64 {
@@ -119,25 +122,28 @@ func (r *readings) take(ctx context.Context, d *daemon) (err error) {
 	if r.metrics, err = d.metrics(ctx); err != nil {
 		return err
 	}
-	for _, g := range gauges {
+	for _, g := range slices.Concat(gauges, diskGauges) {
 		r.samples[g.name] = append(r.samples[g.name], g.read(d, r.metrics))
 	}
 	return nil
 }
 
-// thirds returns the median of the first, middle and last few samples, so that none decides alone.
-func thirds(samples []float64) (start, middle, end float64) {
+// thirds picks one of the first, middle and last few samples.
+func thirds(samples []float64, pick func([]float64) float64) (start, middle, end float64) {
 	n := min(5, (len(samples)+2)/3)
-	median := func(from int) float64 { return slices.Sorted(slices.Values(samples[from : from+n]))[n/2] }
-	return median(0), median((len(samples) - n) / 2), median(len(samples) - n)
+	return pick(samples[:n]), pick(samples[(len(samples)-n)/2:][:n]), pick(samples[len(samples)-n:])
 }
 
 // judge prints the table, and names what has grown too much.
 func (r *readings) judge() (err error) {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	_, _ = fmt.Fprintln(table, "\tStart\tMiddle\tEnd\tAt most")
-	for _, g := range gauges {
-		start, middle, end := thirds(r.samples[g.name])
+	for i, g := range slices.Concat(gauges, diskGauges) {
+		pick := slices.Min[[]float64] // a leak raises the floor, and work in passing only the peaks
+		if i >= len(gauges) {
+			pick = slices.Max[[]float64]
+		}
+		start, middle, end := thirds(r.samples[g.name], pick)
 		most := g.most(start, r.metrics)
 		_, _ = fmt.Fprintf(table, "%s\t%.4g\t%.4g\t%.4g\t%.4g\n", g.name, start, middle, end, most)
 		if end > most {
