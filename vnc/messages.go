@@ -1,7 +1,6 @@
 package vnc
 
 import (
-	"bufio"
 	"context"
 	"image"
 	"slices"
@@ -25,10 +24,10 @@ const endOfContinuousUpdates = 150
 // readMessages handles one message at a time, which is all that the fence flags
 // BlockBefore and BlockAfter ask for.
 func (v *viewer) readMessages(context.Context) error {
-	r := bufio.NewReader(v.conn)
+	r := message.NewReader(v.conn)
 	var answer []byte // to a fence, due at the moment at which the next message takes effect
 	for {
-		m, err := message.Read(r)
+		m, err := r.Read()
 		if err != nil {
 			return err
 		}

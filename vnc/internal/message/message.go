@@ -16,6 +16,9 @@ import (
 const (
 	maxEncodings = 1024
 	maxFence     = 64 // bytes of payload
+	maxHead      = 19 // the greatest length in kinds
+
+	updateRequest = 3
 )
 
 var be = binary.BigEndian
@@ -85,9 +88,20 @@ var kinds = map[byte]struct {
 	251: {7, parseDesktopSize},
 }
 
+// Reader reads the messages of one viewer.
+type Reader struct {
+	in *bufio.Reader
+	// A viewer sends the same UpdateRequest for every frame, so the last is kept.
+	head, requestHead [maxHead]byte
+	request           any
+}
+
+// NewReader returns a reader that may read ahead.
+func NewReader(in io.Reader) *Reader { return &Reader{in: bufio.NewReader(in)} }
+
 // Read returns the next message.
-func Read(r *bufio.Reader) (any, error) {
-	number, err := r.ReadByte()
+func (r *Reader) Read() (any, error) {
+	number, err := r.in.ReadByte()
 	if err != nil {
 		return nil, err
 	}
@@ -95,11 +109,18 @@ func Read(r *bufio.Reader) (any, error) {
 	if !known {
 		return nil, bad("there is no type %d", number)
 	}
-	head := make([]byte, kind.length)
-	if _, err := io.ReadFull(r, head); err != nil {
+	head := r.head[:kind.length]
+	if _, err := io.ReadFull(r.in, head); err != nil {
 		return nil, err
 	}
-	return kind.parse(head, r)
+	if number != updateRequest {
+		return kind.parse(head, r.in)
+	}
+	if r.request == nil || r.head != r.requestHead {
+		r.requestHead = r.head
+		r.request, err = kind.parse(head, r.in)
+	}
+	return r.request, err
 }
 
 func point(b []byte) image.Point { return image.Pt(int(be.Uint16(b)), int(be.Uint16(b[2:]))) }
