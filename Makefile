@@ -30,6 +30,8 @@ demo: ## install what is missing, build, and write a note in a real editor
 test: ## install what is missing, and run every test under the race detector
 	@scripts/install-packages run demo test
 	CGO_ENABLED=1 RAPID_SEED=$(RAPID_SEED) $(GO) test -race -count=1 -parallel=3 -timeout=15m $(PKG)
+	@# The race detector changes what allocates, so these tests are left out of its builds.
+	$(GO) test -count=1 -run AllocatesNothing ./compositor ./vnc ./seats/internal/settle
 
 test-apps: ## run every test with real applications; make test has one for each toolkit
 	@scripts/install-packages run demo test apps

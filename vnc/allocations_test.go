@@ -1,6 +1,10 @@
+//go:build !race
+
 package vnc
 
 import (
+	"bytes"
+	"errors"
 	"image"
 	"math/rand/v2"
 	"net"
@@ -8,6 +12,7 @@ import (
 	"time"
 
 	"usher/vnc/internal/encode"
+	"usher/vnc/internal/message"
 )
 
 // sink is a connection that counts what is written to it.
@@ -44,11 +49,12 @@ func TestAnUpdateAllocatesNothing(t *testing.T) {
 		conn := new(sink)
 		v := newViewer(nil, conn, false)
 		v.desktop, v.size, v.encoder.Encoding = still{}, image.Pt(200, 200), encoding
-		v.continuous, v.area = true, image.Rectangle{Max: v.size}
 		const runs = 20
+		requests := message.NewReader(bytes.NewReader(bytes.Repeat([]byte{3, 1, 0, 0, 0, 0, 0, 200, 0, 200}, runs+1)))
 		allocations := testing.AllocsPerRun(runs, func() {
 			v.changed(change)
-			if err := v.update(); err != nil {
+			request, err := requests.Read()
+			if err := errors.Join(err, v.handle(request, nil), v.update()); err != nil {
 				t.Fatal(err)
 			}
 		})
