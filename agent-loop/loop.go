@@ -124,6 +124,11 @@ type Summary struct {
 	Cost *float64
 	// Worked is the run's time, less what it Waited for a person.
 	Worked, Waited time.Duration
+	// ModelTime is the part of Worked that went on waiting for the model.
+	ModelTime time.Duration
+	// Outage says that the model's server ended the run, for a cause that may pass.
+	// Unusable says that the run Failed as the model's replies were empty or cut short.
+	Outage, Unusable bool
 }
 
 // Run does a task in a seat that exists. The summary is filled however the run
@@ -186,6 +191,7 @@ func (l *Loop) lead(ctx context.Context, daemon *client.Client, request protocol
 	return Summary{
 		Run: r.id, Reason: reason, Answer: r.answer, Turns: end.Turns, InputTokens: end.InputTokens, OutputTokens: end.OutputTokens,
 		Calls: r.calls, Cost: end.Cost, Worked: worked, Waited: r.clock.waited,
+		ModelTime: r.waits.total, Outage: r.waits.outage(reason, err, worked), Unusable: errors.As(err, new(unusable)),
 	}, errors.Join(err, r.record(ctx, end))
 }
 

@@ -24,6 +24,7 @@ type run struct {
 	view     view
 	progress *progress
 	meter    meter
+	waits    waits
 	clock    *clock
 	stall    *stall
 	answer   string
@@ -100,7 +101,7 @@ func (r *run) begun(ctx context.Context) (string, error) {
 // turn sends a message, acts on the reply, and returns the next message. It sets
 // answer if the model has given one.
 func (r *run) turn(ctx context.Context, chat model.Conversation, message model.Message) (next model.Message, err error) {
-	reply, err := chat.Send(ctx, message)
+	reply, err := r.waits.send(ctx, chat, message)
 	if err != nil {
 		return next, err
 	}
@@ -121,7 +122,7 @@ func (r *run) turn(ctx context.Context, chat model.Conversation, message model.M
 		r.progress.remark(text)
 		next.Results, err = r.work(ctx, reply.Calls)
 	case text == "":
-		err = errors.New("the model's reply was empty, with no answer and no tool call; `usher doctor --model SPEC` checks that it can use tools")
+		err = unusable{errors.New("the model's reply was empty, with no answer and no tool call; `usher doctor --model SPEC` checks that it can use tools")}
 	default:
 		if next.Text, err = r.lastWord(ctx); err == nil && next.Text == "" {
 			r.answer = text
@@ -146,7 +147,7 @@ const maxCuts = 3
 
 func (r *run) afterCut() (model.Message, error) {
 	if r.cuts++; r.cuts == maxCuts {
-		return model.Message{}, fmt.Errorf("%d replies in a row were cut at the length limit; give the model a larger context or max_output", maxCuts)
+		return model.Message{}, unusable{fmt.Errorf("%d replies in a row were cut at the length limit; give the model a larger context or max_output", maxCuts)}
 	}
 	r.progress.note("the reply was cut at the length limit, so none of it was run")
 	return model.Message{Text: wasCut}, nil

@@ -7,10 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
+
+	"usher/agent-loop/internal/model"
 )
 
 // StatusOverloaded is Anthropic's status for a service that has too much to do.
@@ -55,7 +59,7 @@ type Unusable string
 func (u Unusable) Error() string { return string(u) }
 
 // Explain words a failed request, with the usual cure unless one is given. It wraps
-// nothing, so that no credential can be got out of the result.
+// nothing of err, so that no credential can be got out of the result.
 func (s *Server) Explain(err error, cure string) error {
 	what, words, usualCure := s.diagnose(err)
 	message := "the model server at " + s.place + " " + what
@@ -66,7 +70,21 @@ func (s *Server) Explain(err error, cure string) error {
 	if cure = cmp.Or(cure, usualCure); cure != "" {
 		message = strings.TrimSuffix(message, ".") + "; " + cure
 	}
+	if isOutage(err) {
+		return model.Outage{Err: errors.New(message)}
+	}
 	return errors.New(message)
+}
+
+// isOutage says whether a server was away, or unable to serve anybody.
+func isOutage(err error) bool {
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return failure.Outage() || failure.Status == http.StatusRequestTimeout
+	}
+	if errors.Is(err, errRedirect) || errors.Is(err, errTooLarge) || errors.As(err, new(Unusable)) {
+		return false
+	}
+	return errors.As(err, new(net.Error)) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
 }
 
 // diagnose returns what happened, the words of others about it, and the cure.

@@ -40,7 +40,7 @@ func (c *conversation) Send(ctx context.Context, message model.Message) (model.R
 	if c.config.Timeout > 0 {
 		var cancel context.CancelFunc
 		late := fmt.Errorf("%s gave no reply within %s; check the network, or raise the model's timeout", c.vendor.Name, c.config.Timeout)
-		ctx, cancel = context.WithTimeoutCause(ctx, c.config.Timeout, late)
+		ctx, cancel = context.WithTimeoutCause(ctx, c.config.Timeout, model.Outage{Err: late})
 		defer cancel()
 	}
 	if err := c.deliver(ctx, message); err != nil {
@@ -49,6 +49,9 @@ func (c *conversation) Send(ctx context.Context, message model.Message) (model.R
 	reply, err := c.next(ctx)
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		err = c.explain(&Failure{Cause: failure.Cause, Words: c.secrets.HideInError(failure.Words)})
+		if failure.Cause == UsageLimit || failure.Cause == Other {
+			err = model.Outage{Err: err}
+		}
 	}
 	if err != nil {
 		return model.Reply{}, err
