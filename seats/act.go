@@ -31,7 +31,7 @@ func (s *Seat) Act(ctx context.Context, c Caller, r protocols.ActRequest) (proto
 	k := call[protocols.ActReply]{tool: "act", access: drives, args: recordOf(r, make([]bool, len(r.Steps)))}
 	k.do = func(ctx context.Context) (protocols.ActReply, error) {
 		result, err := plan.Run(ctx, s.desktop)
-		k.args = recordOf(r, result.Public)
+		k.args, k.aims = recordOf(r, result.Public), result.Aims
 		if result.After == nil {
 			return protocols.ActReply{}, err
 		}

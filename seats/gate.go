@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"usher/internal/ledger"
+	"usher/internal/steps"
 	"usher/protocols"
 )
 
@@ -37,6 +38,8 @@ type call[R any] struct {
 	access access
 	// args is what the ledger gets of the request. do may change it, for the result.
 	args any
+	// aims is set by the do of an act.
+	aims []steps.Aim
 	do   func(context.Context) (R, error)
 	// isOutline says that the reply's text is the whole outline.
 	isOutline bool
@@ -52,6 +55,8 @@ type body struct {
 	MS    *int64           `json:"ms,omitempty"`
 	Reply any              `json:"reply,omitempty"`
 	Error *protocols.Error `json:"error,omitempty"`
+	// Aims lets an act be played in another seat.
+	Aims []steps.Aim `json:"aims,omitempty"`
 	// Commit has the files as the call left them, if it changed any.
 	Commit int64 `json:"commit,omitempty"`
 }
@@ -111,7 +116,7 @@ func (k *call[R]) recorded(ctx context.Context, s *Seat, c Caller) (reply R, err
 	if k.access == reads && s.Held() { // it may have seen what the person did
 		reply, err = *new(R), errHeld
 	}
-	result := body{Tool: k.tool, Seat: s.name, Args: k.args, MS: new(time.Since(start).Milliseconds())}
+	result := body{Tool: k.tool, Seat: s.name, Args: k.args, Aims: k.aims, MS: new(time.Since(start).Milliseconds())}
 	text := textOf(&reply)
 	if k.access == drives {
 		result.Commit = files.record(s, callCommit(intent, c))

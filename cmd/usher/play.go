@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"usher/client"
+	"usher/internal/steps"
 	"usher/protocols"
 )
 
@@ -32,8 +33,10 @@ func playCommand(a *app) *cobra.Command {
   {"tool": "sh", "args": {"command": "test -s note.txt"}}
 
 The whole file is checked first. Play stops, with status 1, at a call that fails,
-an application that hangs, or a command whose status is not 0. If a person takes the
-seat, it waits for them to hand it back, and then stops.`,
+an application that hangs, or a command whose status is neither 0 nor its line's "exit".
+If a person takes the seat, it waits for them to hand it back, and then stops.
+
+usher ledger export --steps RUN writes such a file from a run.`,
 		Example: "  usher play examples/note.jsonl\n  usher play check.jsonl --seat ci --work .",
 		Args:    needs("FILE"),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -62,14 +65,14 @@ func (a *app) play(ctx context.Context, path string, flags *seatFlags) error {
 	if _, err := flags.request(); err != nil {
 		return err
 	}
-	data, err := a.readInput(ctx, path, maxPlayFile)
+	data, err := a.readInput(ctx, path, steps.MaxFile)
 	if err != nil {
 		return err
 	}
 	if path == "-" {
 		path = "stdin"
 	}
-	calls, err := parseCalls(path, data)
+	calls, err := steps.Parse(path, data)
 	if err != nil {
 		return err
 	}
@@ -120,23 +123,23 @@ func (a *app) play(ctx context.Context, path string, flags *seatFlags) error {
 	return err
 }
 
-func (a *app) playCalls(ctx context.Context, seat *client.Seat, calls []savedCall, report *playReport) error {
+func (a *app) playCalls(ctx context.Context, seat *client.Seat, calls []steps.Call, report *playReport) error {
 	show := a.say
 	if a.json {
 		show = a.note
 	}
 	for i, call := range calls {
-		report.Line = call.line
-		show("[%d/%d] %s", i+1, len(calls), oneLine(describeCall(call.tool, call.args), 200))
-		result, err := seat.Call(ctx, client.Call{Tool: call.tool, Args: call.args, Run: report.Run, ID: fmt.Sprintf("%s.%d", report.Run, i+1)})
+		report.Line = call.Line
+		show("[%d/%d] %s", i+1, len(calls), oneLine(describeCall(call.Tool, call.Args), 200))
+		result, err := seat.Call(ctx, client.Call{Tool: call.Tool, Args: call.Args, Run: report.Run, ID: fmt.Sprintf("%s.%d", report.Run, i+1)})
 		if err != nil {
 			return err
 		}
 		if a.json {
 			report.Replies = append(report.Replies, result.JSON)
 		}
-		text, fault := replyText(result), playFault(result)
-		if call.tool == "act" && fault == nil {
+		text, fault := replyText(result), call.Fault(result.JSON, result.Error)
+		if call.Tool == "act" && fault == nil {
 			text = firstLines(text, shownLines)
 		}
 		show("%s", indent("      ", text))
@@ -159,27 +162,6 @@ func (a *app) playHeld(ctx context.Context, seat *client.Seat, name string) erro
 		return err
 	}
 	return protocols.Errorf(protocols.SeatHeld, "a person took the seat, so the saved calls may no longer fit its screen; look with `usher see %s`, and play the rest if they do", name)
-}
-
-// playFault says why play cannot go on after a result, or is nil.
-func playFault(result client.Result) error {
-	var reply struct {
-		Outcome  protocols.Outcome `json:"outcome"`
-		Exit     int               `json:"exit"`
-		TimedOut bool              `json:"timed_out"`
-	}
-	err := json.Unmarshal(result.JSON, &reply)
-	switch {
-	case result.Error != nil:
-		return result.Error
-	case reply.Outcome == protocols.Hung:
-		return protocols.Errorf(protocols.Timeout, "the application hung, and does not read its input")
-	case reply.TimedOut:
-		return protocols.Errorf(protocols.Timeout, `the command timed out; "timeout_s" gives it longer`)
-	case reply.Exit != 0:
-		return protocols.Errorf(codeFailed, "the command ended with status %d", reply.Exit)
-	}
-	return err
 }
 
 func firstLines(text string, n int) string {

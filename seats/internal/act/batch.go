@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"usher/compositor"
+	"usher/internal/steps"
 	"usher/protocols"
 	"usher/seats/internal/desktop"
 	"usher/seats/internal/outline"
@@ -30,6 +31,8 @@ type Result struct {
 	// Public tells for each step whether its text is known not to have gone into a
 	// password field.
 	Public []bool
+	// Aims has, for each step that was begun, what its targets meant.
+	Aims []steps.Aim
 }
 
 // batch is a Result in the making.
@@ -70,14 +73,15 @@ func (p Plan) Run(ctx context.Context, d *desktop.Desktop) (Result, error) {
 	return b.result, err
 }
 
-func (b *batch) runSteps(ctx context.Context, steps []step) error {
+func (b *batch) runSteps(ctx context.Context, plan []step) error {
 	r := &b.result
-	for i, s := range steps {
+	for i, s := range plan {
 		b.secret, b.do = false, s.Do
 		b.announce(spot{at: b.Screen.Scene().Pointer})
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		r.Aims = append(r.Aims, b.lasting(s))
 		outcome, err := kinds[s.Do].run(b, ctx, s)
 		if errors.Is(err, errHung) {
 			r.Outcome = protocols.Hung
@@ -97,7 +101,7 @@ func (b *batch) runSteps(ctx context.Context, steps []step) error {
 			b.note("Step %d (%s) was sent, and takes effect if the application comes back.", i+1, s.Do)
 			return nil
 		}
-		if outcome == protocols.NoEffect && len(steps) > 1 && s.Do != "wait" && s.Do != "clipboard" && s.Do != "move" {
+		if outcome == protocols.NoEffect && len(plan) > 1 && s.Do != "wait" && s.Do != "clipboard" && s.Do != "move" {
 			b.note("Step %d (%s) had no effect.", i+1, s.Do)
 		}
 	}

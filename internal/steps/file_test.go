@@ -1,17 +1,15 @@
-package main
+package steps
 
 import (
 	"bytes"
 	"encoding/json"
 	"strings"
 	"testing"
-
-	"usher/client"
 )
 
 func TestAFileAsEditorsSaveItPlaysLikeACleanOne(t *testing.T) {
-	calls, err := parseCalls("f", []byte("\ufeff\r\n{\"version\": 1}\r\n \r\n{\"tool\": \"see\"}\r\n{\"tool\":\"sh\",\"args\":{\"command\":\"ls\"}}"))
-	if err != nil || len(calls) != 2 || calls[0].line != 4 || calls[0].tool != "see" || string(calls[1].args) != `{"command":"ls"}` {
+	calls, err := Parse("f", []byte("\ufeff\r\n{\"version\": 1}\r\n \r\n{\"tool\": \"see\"}\r\n{\"tool\":\"sh\",\"args\":{\"command\":\"ls\"}}"))
+	if err != nil || len(calls) != 2 || calls[0].Line != 4 || calls[0].Tool != "see" || string(calls[1].Args) != `{"command":"ls"}` {
 		t.Errorf("got %+v, %v", calls, err)
 	}
 }
@@ -31,8 +29,10 @@ func TestAFaultInAFileOfCallsIsNamedWithItsLine(t *testing.T) {
 		good + `{"tool": "see", "ag": 1}`: `line 2: unknown field "ag"`,
 		good + `{"tool": "act", "args": {"steps": [{"do": "clik"}]}}`:                  `did you mean "click"`,
 		good + `{"tool": "act", "args": {"steps": [{"do": "key", "keys": "ctlr+s"}]}}`: `ctlr`,
+		good + `{"tool": "act", "args": {"steps": [{"do": "click"}]}}`:                 `line 2: click needs "on"`,
+		good + `{"tool": "see", "exit": 1}`:                                            `line 2: only sh has an "exit"`,
 	} {
-		if _, err := parseCalls("f", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Parse("f", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %q", text, err, want)
 		}
 	}
@@ -40,7 +40,7 @@ func TestAFaultInAFileOfCallsIsNamedWithItsLine(t *testing.T) {
 
 func TestPlayGoesOnAfterEveryOutcomeButHung(t *testing.T) {
 	for outcome, stops := range map[string]bool{"changed": false, "no_effect": false, "busy": false, "hung": true} {
-		if err := playFault(client.Result{JSON: []byte(`{"outcome":"` + outcome + `"}`)}); (err != nil) != stops {
+		if err := (Call{}).Fault([]byte(`{"outcome":"`+outcome+`"}`), nil); (err != nil) != stops {
 			t.Errorf("%s gives %v", outcome, err)
 		}
 	}
@@ -49,10 +49,10 @@ func TestPlayGoesOnAfterEveryOutcomeButHung(t *testing.T) {
 func FuzzAFileOfCallsGivesValidCallsOrAnError(f *testing.F) {
 	f.Add([]byte("{\"version\":1}\n{\"tool\":\"act\",\"args\":{\"steps\":[{\"do\":\"type\",\"text\":\"a\"}]}}"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		calls, _ := parseCalls("f", data)
+		calls, _ := Parse("f", data)
 		for _, call := range calls {
-			inFile := call.line >= 1 && call.line <= 1+bytes.Count(data, []byte("\n"))
-			if !inFile || call.args != nil && !json.Valid(call.args) || !strings.HasPrefix(describeCall(call.tool, call.args), call.tool) {
+			inFile := call.Line >= 1 && call.Line <= 1+bytes.Count(data, []byte("\n"))
+			if !inFile || call.Args != nil && !json.Valid(call.Args) {
 				t.Errorf("%q gives %+v", data, call)
 			}
 		}

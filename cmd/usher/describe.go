@@ -1,0 +1,35 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"usher/protocols"
+)
+
+// describeCall words a call for a line of progress.
+func describeCall(tool string, args json.RawMessage) string {
+	var known struct {
+		Steps         []protocols.Step
+		Command, Text string
+	}
+	_ = json.Unmarshal(args, &known) // arguments of another shape are shown as they are
+	var steps []string
+	for _, step := range known.Steps {
+		steps = append(steps, describeStep(step))
+	}
+	detail := strings.Join(steps, ", ") + known.Command + known.Text
+	if detail == "" && string(args) != "{}" {
+		detail = string(args)
+	}
+	return strings.TrimSpace(tool + " " + detail)
+}
+
+// message is an error's text without its code.
+func message(err error) string {
+	if refusal, ok := errors.AsType[*protocols.Error](err); ok {
+		return refusal.Message
+	}
+	return err.Error()
+}
