@@ -18,7 +18,7 @@ var wholly = map[string]string{
 	"call args.steps.text": typed, "call args.steps.value": typed, "call reply.clipboard": typed, "call reply.answer": typed,
 	"say text": typed, "hold note": typed, "inbox answer": typed, "run correction": typed, "memory texts": typed,
 	// Any reply's text, and any error, can end in the outline or in a person's words.
-	"call reply.text": screen, "call error.message": screen, "call reply.nodes": screen, "call reply.windows": screen,
+	"call reply.text": screen, "call error.message": screen, "call reply.nodes": screen, "call reply.windows": screen, "call aims": screen,
 	"call reply.result.text": screen, "inbox result.text": screen,
 	"call args.to": address, "inbox details.message.from": address, "inbox details.message.to": address,
 }
