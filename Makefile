@@ -29,6 +29,7 @@ demo: ## install what is missing, build, and write a note in a real editor
 
 test: ## install what is missing, and run every test under the race detector
 	@scripts/install-packages run demo test
+	@scripts/python-tools >/dev/null
 	CGO_ENABLED=1 RAPID_SEED=$(RAPID_SEED) $(GO) test -race -count=1 -parallel=3 -timeout=15m $(PKG)
 	@# The race detector changes what allocates, so these tests are left out of its builds.
 	$(GO) test -count=1 -run AllocatesNothing ./compositor ./vnc ./seats/internal/settle
@@ -72,7 +73,7 @@ conformance: ## run the Wayland conformance suite, wlcs; ONLY=PATTERN picks some
 	@scripts/install-packages conformance
 	$(GO) test -tags conformance -count=1 -v ./tests/conformance -only '$(or $(ONLY),*)'
 
-lint: ## run gofmt, go vet, golangci-lint, shellcheck, flake8, tsc and eslint
+lint: ## run gofmt, go vet, golangci-lint, shellcheck, ruff, mypy, tsc and eslint
 	@scripts/install-packages lint
 	@scripts/with-go scripts/lint $(GOLANGCI_LINT) $(PKG)
 
