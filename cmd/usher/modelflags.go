@@ -27,11 +27,23 @@ type modelFlags struct {
 }
 
 func (f *modelFlags) add(command *cobra.Command, usage string) {
+	command.Flags().StringVar(&f.spec, "model", "", usage)
+	f.addSettings(command)
+}
+
+func (f *modelFlags) addSettings(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVar(&f.spec, "model", "", usage)
 	flags.StringVar(&f.baseURL, "base-url", "", "the `URL` of the model's server (default $OPENAI_BASE_URL or the like, or its maker's)")
 	flags.StringVar(&f.tools, "tools", "", "the `SET` of tools: usher, or native for the maker's own computer tool (default usher)")
 	flags.StringVar(&f.effort, "effort", "", "how hard the model thinks: a `LEVEL` such as low, medium or high")
+}
+
+// options are those of a loop with that model.
+func (f *modelFlags) options(spec string, config home.Config, limits budgets) agentloop.Options {
+	return agentloop.Options{
+		Model: spec, BaseURL: f.baseURL, Tools: f.tools, Effort: f.effort, Config: config, Getenv: os.Getenv,
+		MaxTurns: limits.Turns, MaxCalls: limits.Calls, MaxTime: limits.time, MaxTokens: limits.Tokens, MaxCost: limits.Cost,
+	}
 }
 
 // budgetFlags bound a run.
@@ -64,15 +76,11 @@ func (a *app) newLoop(m *modelFlags, b *budgetFlags, started func(protocols.Run)
 	if m.baseURL != "" && strings.HasPrefix(cmp.Or(config.Models[spec].Model, spec), "local:") {
 		return nil, usagef("--base-url does not apply to local:SOCKET; leave one out")
 	}
-	limits := b.inForce(config)
-	loop, err := agentloop.New(agentloop.Options{
-		Model: spec, BaseURL: m.baseURL, Tools: m.tools, Effort: m.effort,
-		Config: config, Getenv: os.Getenv,
-		MaxTurns: limits.Turns, MaxCalls: limits.Calls, MaxTime: limits.time, MaxTokens: limits.Tokens, MaxCost: limits.Cost,
-		Progress: func(line string) { a.note("%s", line) },
-		Started:  started,
-		Answered: func(run string) error { return a.answered(run) },
-	})
+	options := m.options(spec, config, b.inForce(config))
+	options.Progress = func(line string) { a.note("%s", line) }
+	options.Started = started
+	options.Answered = func(run string) error { return a.answered(run) }
+	loop, err := agentloop.New(options)
 	if err != nil {
 		return nil, exitWith(statusUsage, err)
 	}
