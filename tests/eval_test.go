@@ -28,7 +28,7 @@ func (d *daemon) evaluate(succeeds bool, args ...string) (report eval.Report, ou
 	for _, trial := range report.Trials {
 		outcomes += strings.TrimSpace(fmt.Sprintln(trial.Task, trial.Model, trial.Outcome, trial.Stage)) + "\n"
 	}
-	equal(d.t, len(must(d.Seats(d.t.Context()))), 0)
+	equal(d.t, len(must(d.Client.Seats(d.t.Context()))), 0)
 	return report, outcomes
 }
 
@@ -67,7 +67,7 @@ func TestWhatAModelDidByRefsPlaysInAnotherSeat(t *testing.T) {
 	d.writeTask("note.toml", "version = 1\ninstruction = 'Write.'\nsetup = 'touch a.txt'\napps = [['mousepad', 'a.txt']]\ncheck.script = 'grep \"By a model\" /workspace/a.txt'\n")
 	report, outcomes := d.evaluate(true, "note.toml", "--model", "openai:m", "--base-url", server.URL)
 	equal(t, outcomes, "note openai:m passed\n")
-	contains(t, string(must(os.ReadFile(report.HTML))), "Usher replay")
+	contains(t, string(must(os.ReadFile(report.HTML))), "Usher replay", "iVBORw0KGgo") // how a PNG starts
 
 	file := d.usher("ledger", "export", "--steps", report.Trials[0].Run)
 	contains(t, file, `"on":"textbox"`, `"on":"menuitem:File"`, `"on":"menuitem:Save"`)
