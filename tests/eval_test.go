@@ -14,6 +14,7 @@ import (
 
 	"usher/internal/chattest"
 	"usher/internal/eval"
+	"usher/protocols"
 )
 
 // evaluate returns the report of an evaluation, and its trials as "TASK MODEL OUTCOME STAGE" lines.
@@ -64,7 +65,7 @@ func TestWhatAModelDidByRefsPlaysInAnotherSeat(t *testing.T) {
 		return chattest.Call(chattest.Tool(fmt.Sprint(turn), "act", `{"steps": [`+fmt.Sprintf(script[turn][1], ref)+`]}`))
 	})
 	d := newDaemon(t)
-	d.writeTask("note.toml", "version = 1\ninstruction = 'Write.'\nsetup = 'touch a.txt'\napps = [['mousepad', 'a.txt']]\ncheck.script = 'grep \"By a model\" /workspace/a.txt'\n")
+	d.writeTask("note.toml", "version = 1\ninstruction = 'Write.'\nsetup = 'touch a.txt'\napps = [['mousepad', 'a.txt']]\ncheck.script = 'grep \"By a model\" /workspace/a.txt; grep Mousepad screen.txt'\n")
 	report, outcomes := d.evaluate(true, "note.toml", "--model", "openai:m", "--base-url", server.URL)
 	equal(t, outcomes, "note openai:m passed\n")
 	contains(t, string(must(os.ReadFile(report.HTML))), "Usher replay", "iVBORw0KGgo") // how a PNG starts
@@ -101,7 +102,7 @@ func TestAnEvaluationLastsAloneAndIsResumed(t *testing.T) {
 		case len(r.Messages) == 2:
 			return chattest.Call(chattest.Tool("ask", "ask", `{"for": "help", "text": "Which number?"}`))
 		case len(r.Messages) == 4 && strings.Contains(text, "Nobody attends"):
-			return shCall("echo forty-two > out")
+			return shCall("echo forty-two > out; mkdir -p ~/.config/app; echo dark > ~/.config/app/theme")
 		case answers.Add(1) == 2:
 			return chattest.Hang(func() { close(hanging) })
 		}
@@ -109,7 +110,7 @@ func TestAnEvaluationLastsAloneAndIsResumed(t *testing.T) {
 	})
 	d := newDaemon(t)
 	d.writeTask("suite/expected/want", "forty-two\n")
-	d.writeTask("suite/a.toml", "version = 1\ninstruction = 'Write.'\n[check]\nfiles = 'expected'\nscript = 'cmp want /workspace/out; grep 42 answer.txt; echo 0.5 > reward'\n")
+	d.writeTask("suite/a.toml", "version = 1\ninstruction = 'Write.'\n[check]\nfiles = 'expected'\nscript = 'cmp want /workspace/out; grep 42 answer.txt; grep dark home/.config/app/theme; echo 0.5 > reward'\nhome = ['.config/app', 'absent']\n")
 	args := []string{"suite", "--base-url", server.URL, "--jobs", "1", "--model", "openai:good"}
 
 	first := exec.Command(must(binary()), append([]string{"eval", "--repeat", "2"}, args...)...)
@@ -143,4 +144,38 @@ c openai:keyless setup_failed model
 `)
 	contains(t, report.Trials[0].Check, "/workspace/out: No such file")
 	equal(t, report.Models[0].Judged, 1)
+}
+
+func TestAnExportTellsTwinsApartAndOwnsUpToAPassword(t *testing.T) {
+	t.Parallel()
+	const app = `import gi
+gi.require_version("Gtk", "3.0")
+from gi.repository import Gtk
+window, box = Gtk.Window(title="Twins"), Gtk.Box()
+for name in "ab":
+    box.add(button := Gtk.Button(label="Delete"))
+    button.connect("clicked", lambda _, name=name: open("clicked", "a").write(name))
+box.add(Gtk.Entry(visibility=False))
+window.add(box)
+window.show_all()
+Gtk.main()`
+	d := newDaemon(t)
+	start := func(name string) seat {
+		s := d.seat(name)
+		s.act(open("/usr/bin/python3", "-c", app))
+		return s
+	}
+	second := start("a").see(protocols.SeeRequest{Find: "button:Delete"}).Nodes[1].Ref
+	d.writeTask("refs.jsonl", `{"tool": "act", "args": {"steps": [{"do": "click", "on": "`+second+`"}]}}
+{"tool": "act", "args": {"steps": [{"do": "type", "on": "textbox", "text": "hunter2"}]}}`)
+	d.usher("play", "refs.jsonl", "--seat", "a")
+	contains(t, d.usher("ledger", "export", "--steps", "a", "-o", "out.jsonl", "--json"), `"complete":false`, "goes by pixels")
+	file := string(must(os.ReadFile(filepath.Join(d.dir, "out.jsonl"))))
+	lacks(t, file, "hunter2")
+	contains(t, d.failsWith(1, "play", "out.jsonl"), "out.jsonl, line 3: the ledger withheld the 7 characters")
+
+	b := start("b")
+	d.writeTask("out.jsonl", strings.Join(strings.Split(file, "\n")[:2], "\n"))
+	d.usher("play", "out.jsonl", "--seat", "b")
+	equal(t, b.sh("cat clicked"), "b")
 }

@@ -37,6 +37,7 @@ func TestAMistakeInATaskIsNamedWithItsLineAndCure(t *testing.T) {
 	for _, test := range [][2]string{
 		{foot, "my/suite/a.toml, line 1: the version is missing"},
 		{"\nversion = 2\nnew = 1", "line 2: the task has version 2"},
+		{`version = "1"`, "line 1: version cannot have that value; write it like version = 1"},
 		{head + "apps = [", "line 3: "},
 		{head, "the task has no check"},
 		{head + "\nsetpu = \"\"\"\na\nb\"\"\"\n" + foot, `line 4: unknown key "setpu"; did you mean "setup"`},

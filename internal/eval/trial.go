@@ -2,6 +2,7 @@ package eval
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -113,7 +114,8 @@ func (t *try) run(ctx context.Context, agent agent) {
 			t.setupFailed("check", err)
 		}
 	}
-	if t.Run != "" && !t.outage && ctx.Err() == nil {
+	if t.Run != "" && !t.outage && (ctx.Err() == nil || t.Outcome != SetupFailed) {
+		ctx := context.WithoutCancel(ctx) // a trial that has its verdict is not run again
 		if err := t.journal.keepReplay(t.Key, func(w io.Writer) error { return t.Replay(ctx, t.daemon, t.Run, w) }); err != nil {
 			t.Note(fmt.Sprintf("The report will lack the replay of %s: %v", t.Run, err))
 		}
@@ -146,7 +148,7 @@ func (t *try) prepare(ctx context.Context) (stage string, err error) {
 	if err != nil {
 		return "seat", err
 	} else if reply.Exit != 0 {
-		return "setup", fmt.Errorf("the task's setup ended with status %d: %s", reply.Exit, tail(reply.Stdout+reply.Stderr))
+		return "setup", fmt.Errorf("the task's setup ended with status %d: %s", reply.Exit, cmp.Or(tail(reply.Stdout+reply.Stderr), "it printed nothing"))
 	}
 	var steps []protocols.Step
 	for _, app := range t.task.apps {

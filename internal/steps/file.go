@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -42,7 +43,7 @@ type Call struct {
 // Text returns a file's content as UTF-8 with plain line ends, however an editor saved it.
 func Text(data []byte) []byte {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data) // these decoders refuse nothing
-	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 }
 
 // Parse reads and checks a whole file.
