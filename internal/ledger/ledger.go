@@ -24,6 +24,10 @@ const (
 	maxNotes     = 4096
 	maxNoteBytes = maxBody
 
+	// linger is how long a note waits for others to share its commit, which then takes no
+	// processor from the call that made it.
+	linger = 20 * time.Millisecond
+
 	retryEvery = time.Second
 	// hungAfter bounds the wait for a disk that neither writes nor fails.
 	hungAfter = 10 * time.Second
@@ -47,6 +51,7 @@ type Ledger struct {
 	noteBytes int
 	lost      int  // notes dropped and not yet owned up to
 	failing   bool // the last commit failed, or hangs
+	called    bool // the writer will come for the notes that it has not taken
 	closed    bool
 }
 
@@ -100,7 +105,6 @@ func (l *Ledger) AppendSeq(ctx context.Context, e Entry) (int64, error) {
 // It keeps its place among those of Append.
 func (l *Ledger) Note(e Entry) {
 	r, err := newRecord(l.censored(e))
-	defer l.nudge()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	full := func() bool { return l.notes >= maxNotes || l.noteBytes+len(r.Body) > maxNoteBytes }
@@ -115,6 +119,10 @@ func (l *Ledger) Note(e Entry) {
 		l.queue = append(l.queue, &job{record: &r})
 		l.notes++
 		l.noteBytes += len(r.Body)
+	}
+	if !l.called {
+		l.called = true
+		time.AfterFunc(linger, l.nudge)
 	}
 }
 
@@ -216,7 +224,7 @@ func (l *Ledger) write() {
 func (l *Ledger) take() (records []*record, lost int, last bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.taken = len(l.queue)
+	l.taken, l.called = len(l.queue), false
 	for _, j := range l.queue {
 		if j.record != nil {
 			records = append(records, j.record)
