@@ -3,6 +3,7 @@
 `X Y` toggles the checkbox at that point, and `dark` toggles the dark theme.
 """
 import sys
+import time
 
 from gi.repository import Gio, GLib
 
@@ -34,6 +35,21 @@ def connections():
 def toggle_theme(name):
     call(name, "/org/gtk/WidgetFactory/window/1", "org.gtk.Actions.Activate",
          "(sava{sv})", "dark", [], {})
+    await_drawn(name)
+
+
+def await_drawn(name):
+    """Returns once the application has answered within a frame for six frames.
+
+    Restyling takes it several long turns, which no screenshot should be timed with.
+    """
+    frame = 1 / 60
+    prompt_since = time.monotonic()
+    while (asked := time.monotonic()) - prompt_since < 6 * frame:
+        call(name, "/org/gtk/WidgetFactory/window/1", "org.gtk.Actions.Describe",
+             "(s)", "dark")
+        if time.monotonic() - asked > frame:
+            prompt_since = time.monotonic()
 
 
 def toggle_checkbox(name):
