@@ -31,6 +31,8 @@ type evalFlags struct {
 	patience      home.Duration
 	out           string
 	resume        bool
+	list          bool
+	copyTo        string
 }
 
 func evalCommand(a *app) *cobra.Command {
@@ -40,7 +42,8 @@ func evalCommand(a *app) *cobra.Command {
 		GroupID: groupAgents,
 		Short:   "Compare models on a suite of tasks",
 		Long: `Have each model try each task in a fresh seat, and report success, turns, tokens, cost and time.
-SUITE is a task's file, or a folder of NAME.toml and NAME/task.toml. A task is like:
+SUITE is a built-in one (` + strings.Join(eval.BuiltinNames(), ", ") + `), a task's file, or a folder of NAME.toml and
+NAME/task.toml. A task is like:
 
   version = 1
   instruction = "Write Hello in a file named note.txt."
@@ -55,8 +58,10 @@ must pass, and nothing does nothing and must fail. The --max flags beat a task's
 
 The exit status is 0 if every trial was judged, whether it passed or not. It is 1 after a failure
 of the set-up, a reference that failed or a nothing that passed, and 130 after Ctrl-C.`,
-		Example: `  usher eval examples/tasks --model anthropic:claude-sonnet-5-6 --model codex --repeat 5
-  usher eval examples/tasks --model reference --model nothing`,
+		Example: `  usher eval desktop --model anthropic:claude-sonnet-5-6 --model codex --repeat 5
+  usher eval desktop --list
+  usher eval desktop --copy my-tasks
+  usher eval my-tasks --model reference --model nothing`,
 		Args: needs("SUITE"),
 		RunE: func(command *cobra.Command, args []string) error { return a.evaluate(command.Context(), &f, args[0]) },
 	}
@@ -68,22 +73,28 @@ of the set-up, a reference that failed or a nothing that passed, and 130 after C
 	flags.Var(&f.patience, "patience", "wait this long for a model's server that is out")
 	flags.StringVarP(&f.out, "out", "o", "", "keep the results in `DIR`, and run only the trials that it lacks (default: a new folder in the state folder)")
 	flags.BoolVar(&f.resume, "resume", false, "go on with this suite's latest evaluation")
+	flags.BoolVar(&f.list, "list", false, "print the tasks and their instructions, and run nothing")
+	flags.StringVar(&f.copyTo, "copy", "", "write a built-in suite to the new folder `DIR`, as a start for your own, and run nothing")
+	command.MarkFlagsMutuallyExclusive("copy", "list")
+	command.MarkFlagsMutuallyExclusive("copy", "task")
 	f.model.addSettings(command)
 	f.budgets.add(command)
 	return command
 }
 
 func (a *app) evaluate(ctx context.Context, f *evalFlags, suite string) error {
-	absolute, err := filepath.Abs(suite)
-	if suite == "" || err != nil {
-		return usagef("SUITE is a task's file or a folder of tasks, not %q", suite)
-	}
-	tasks, err := eval.Load(os.DirFS("/"), filepath.Join(".", absolute), suite)
+	loaded, err := a.loadSuite(suite)
 	if err != nil {
-		return exitWith(statusUsage, err)
-	}
-	if tasks, err = chooseTasks(tasks, f.tasks); err != nil {
 		return err
+	} else if f.copyTo != "" {
+		return a.copySuite(loaded, f.copyTo)
+	}
+	tasks, err := chooseTasks(loaded.tasks, f.tasks)
+	if err != nil {
+		return err
+	} else if f.list {
+		a.listTasks(tasks)
+		return nil
 	}
 	config, err := a.config()
 	if err != nil {
@@ -99,7 +110,7 @@ func (a *app) evaluate(ctx context.Context, f *evalFlags, suite string) error {
 	}
 	bar := &evalBar{app: a, live: isTerminal(a.stderr), start: time.Now()}
 	evaluation, err := eval.New(eval.Options{
-		Suite: filepath.Base(absolute), Tasks: tasks, Models: models, Repeat: int(f.repeat), Jobs: int(f.jobs), Patience: time.Duration(f.patience),
+		Suite: filepath.Base(loaded.id), Tasks: tasks, Models: models, Repeat: int(f.repeat), Jobs: int(f.jobs), Patience: time.Duration(f.patience),
 		Seat: seat, Connect: a.connect, Replay: console.Export, Progress: bar.show, Note: bar.note,
 		Loop: func(model string, task eval.Budgets) (*agentloop.Loop, error) {
 			b := f.budgets
@@ -110,7 +121,7 @@ func (a *app) evaluate(ctx context.Context, f *evalFlags, suite string) error {
 	if err != nil {
 		return exitWith(statusUsage, err)
 	}
-	dir, err := f.folder(absolute)
+	dir, err := f.folder(loaded.id)
 	if err != nil {
 		return err
 	}
@@ -162,7 +173,7 @@ func (a *app) chooseModels(f *evalFlags) (models []string, err error) {
 	return models, nil
 }
 
-// folder returns where the results of the suite at that path go.
+// folder returns where the results of the suite with that id go.
 func (f *evalFlags) folder(suite string) (string, error) {
 	if f.out != "" {
 		return filepath.Abs(f.out)

@@ -70,6 +70,9 @@ func (t *try) judge(ctx context.Context) error {
 		t.Outcome, t.Check = Failed, err.Error()
 		return nil
 	}
+	if err == nil && t.task.files != nil {
+		err = judge.Upload(ctx, path.Join(checkDir, "start"), bytes.NewReader(t.task.files))
+	}
 	if err == nil && t.task.check.files != nil {
 		err = judge.Upload(ctx, checkDir, bytes.NewReader(t.task.check.files))
 	}

@@ -42,6 +42,7 @@ func TestAMistakeInATaskIsNamedWithItsLineAndCure(t *testing.T) {
 		{head, "the task has no check"},
 		{head + "\nsetpu = \"\"\"\na\nb\"\"\"\n" + foot, `line 4: unknown key "setpu"; did you mean "setup"`},
 		{head + "apps = [\"mousepad\"]\n" + foot, `line 3: apps cannot have that value; write it like apps = [["mousepad"`},
+		{head + "needs = [\"foot\"]\n" + foot, `line 3: needs gives each program its packages; write it like needs = { localc`},
 		{head + "max_turns = 3\n" + foot, "line 3: max_turns belongs below a line [budgets]"},
 		{head + "[budgets]\nmax_turns = -1\n" + foot, "line 4: max_turns cannot have"},
 		{head + foot + "files = \"none\"", "line 8: cannot read none"},

@@ -33,6 +33,7 @@ type Task struct {
 
 	instruction, setup, ready string
 	apps                      [][]string
+	needs                     needs
 	allow                     []string
 	size                      home.Size
 	seeds                     []int64
@@ -43,6 +44,9 @@ type Task struct {
 	// digest changes with anything that could change a trial's outcome.
 	digest string
 }
+
+// Instruction is what the agent is told, with the mark of its seed if it has one.
+func (t *Task) Instruction() string { return t.instruction }
 
 type check struct {
 	script  string
@@ -80,6 +84,7 @@ func (f *taskFile) fields() map[string]field {
 		"version":            {new(int), "1"},
 		"instruction":        {&f.instruction, `"Mend the date in letter.txt."`},
 		"files":              {&f.filesPath, `"files"`},
+		"needs":              {&f.needs, `{ localc = "libreoffice-calc" }`},
 		"setup":              {&f.setup, `"mkdir out"`},
 		"apps":               {&f.apps, `[["mousepad", "letter.txt"]]`},
 		"ready":              {&f.ready, `"heading:Welcome"`},
@@ -189,6 +194,8 @@ func (f *taskFile) checkValues() error {
 		return f.fault("check", "the task has no check; below a line [check], write one like script = %s", fields["check.script"].example)
 	case slices.ContainsFunc(f.apps, func(argv []string) bool { return len(argv) == 0 || argv[0] == "" }):
 		return f.fault("apps", "an application has no program; write it like apps = %s", fields["apps"].example)
+	case f.lines["needs"] > 0 && (len(f.needs) == 0 || slices.Contains(slices.Collect(maps.Values(f.needs)), "")):
+		return f.fault("needs", "needs gives each program its packages; write it like needs = %s", fields["needs"].example)
 	case len(slices.Compact(slices.Sorted(slices.Values(f.seeds)))) < len(f.seeds):
 		return f.fault("seeds", "a seed is there twice; list each once, and use --repeat")
 	case len(f.seeds) == 0 && strings.Contains(f.text, seedMark):

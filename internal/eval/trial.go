@@ -143,6 +143,9 @@ func (t *try) prepare(ctx context.Context) (stage string, err error) {
 			return "seat", err
 		}
 	}
+	if err := t.task.needs.check(ctx, seat); err != nil {
+		return "apps", err
+	}
 	// Without a script this still starts the sandbox, whose failure must not be taken for the agent's.
 	reply, err := seat.Sh(ctx, protocols.ShRequest{Command: "set -e\n" + seeded(t.task.setup, t.Seed), TimeoutS: setupTime.Seconds()})
 	if err != nil {
@@ -168,7 +171,7 @@ func (t *try) prepare(ctx context.Context) (stage string, err error) {
 	if err == nil && opened.Done < len(steps) {
 		err = errors.New("an application hung as it started")
 	}
-	return "apps", err
+	return "apps", t.task.needs.explain(err)
 }
 
 // work has the agent do the task. It sets the outcome only if that is no work to judge.

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"usher/internal/eval"
+)
+
+// evalSuite is what the SUITE of usher eval names.
+type evalSuite struct {
+	// id is the same from any working folder: an absolute path, or a built-in suite's name.
+	id    string
+	tasks []*eval.Task
+	// builtin is nil for a suite on the disk.
+	builtin fs.FS
+}
+
+// loadSuite takes a built-in suite's name for that suite in every folder, so that a command means the same anywhere.
+func (a *app) loadSuite(name string) (s evalSuite, err error) {
+	_, absent := os.Lstat(name)
+	if files, ok := eval.Builtin(name); ok {
+		if absent == nil {
+			a.note("This is the built-in suite %s. For the one in this folder, write ./%[1]s", name)
+		}
+		s.id, s.builtin = name, files
+		s.tasks, err = eval.Load(files, ".", name)
+	} else if s.id, err = filepath.Abs(name); name == "" || err != nil {
+		return s, usagef("SUITE is a built-in suite, a task's file or a folder of tasks, not %q", name)
+	} else if s.tasks, err = eval.Load(os.DirFS("/"), filepath.Join(".", s.id), name); err != nil && absent != nil {
+		err = fmt.Errorf("%w, or a built-in suite: %s", err, strings.Join(eval.BuiltinNames(), ", "))
+	}
+	if err != nil {
+		return s, exitWith(statusUsage, err)
+	}
+	return s, nil
+}
+
+func (a *app) listTasks(tasks []*eval.Task) {
+	type listed struct {
+		Task        string `json:"task"`
+		Instruction string `json:"instruction"`
+	}
+	var list []listed
+	var text strings.Builder
+	for _, task := range tasks {
+		list = append(list, listed{task.Name, task.Instruction()})
+		fmt.Fprintf(&text, "%s\n    %s\n", oneLine(task.Name, 200), strings.ReplaceAll(strings.TrimSpace(task.Instruction()), "\n", "\n    "))
+	}
+	a.report(list, text.String())
+}
+
+func (a *app) copySuite(s evalSuite, dir string) error {
+	if s.builtin == nil {
+		return usagef("--copy is for a built-in suite: %s; copy this one with cp -r", strings.Join(eval.BuiltinNames(), ", "))
+	}
+	if held, err := os.ReadDir(dir); len(held) > 0 || (err != nil && !errors.Is(err, fs.ErrNotExist)) {
+		return usagef("%s is there already; give --copy a new or empty folder", dir)
+	}
+	if err := os.CopyFS(dir, s.builtin); err != nil {
+		return fmt.Errorf("cannot copy the suite: %w", err)
+	}
+	if _, taken := eval.Builtin(dir); taken {
+		dir = "./" + dir
+	}
+	a.report(map[string]any{"folder": dir, "tasks": len(s.tasks)},
+		fmt.Sprintf("Copied %s to %s. To test them: usher eval %[2]s --model reference --model nothing", count(len(s.tasks), "task"), dir))
+	return nil
+}
