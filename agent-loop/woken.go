@@ -55,6 +55,8 @@ func KeyCure(o Options, server string) string {
 	cure := `set key_file to the path of a file that holds the key`
 	if c.table.KeyEnv != "" {
 		cure += ", in place of key_env"
+	} else if c.table.KeyCredential != "" {
+		cure += ", in place of key_credential"
 	}
 	if server != "" && server != "https://"+c.backend.host && c.table.BaseURL == "" {
 		cure = fmt.Sprintf("set base_url to the full URL at %s, and if that needs a key, %s", server, cure)

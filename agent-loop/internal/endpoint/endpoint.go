@@ -28,7 +28,7 @@ const maxSocketPath = 107
 // Maker is what differs between the makers' APIs.
 type Maker struct {
 	Name string
-	// Host and Path make the base URL of the maker's own service.
+	// Host and Path make the base URL of the maker's own service, also where a socket relays to that.
 	Host, Path string
 	// KeyVariable is the variable that usually holds the key.
 	KeyVariable string
@@ -64,7 +64,7 @@ func New(maker Maker, c model.Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{
-		Own:      c.Socket == "" && within(base.Hostname(), maker.Host),
+		Own:      within(base.Hostname(), maker.Host),
 		maker:    maker,
 		base:     base,
 		socket:   c.Socket,

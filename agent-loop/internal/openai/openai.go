@@ -77,7 +77,7 @@ func Local(c model.Config) (model.Model, error) {
 func usualAPI(c model.Config, server *endpoint.Server) string {
 	withTools := sdk.ChatCompletionRequest{Model: c.Name, ReasoningEffort: c.Effort, Tools: make([]sdk.Tool, 1)}
 	needed := errors.Is(sdk.NewReasoningValidator().Validate(withTools), sdk.ErrReasoningToolsRequireResponses)
-	if !c.Constrain && c.Socket == "" && (server.Own || c.Native || needed) {
+	if !c.Constrain && (server.Own || c.Socket == "" && (c.Native || needed)) {
 		return model.Responses
 	}
 	return model.Chat

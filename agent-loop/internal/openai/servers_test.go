@@ -24,6 +24,7 @@ func TestTheAPIFollowsFromTheServerAndTheModel(t *testing.T) {
 		{model.Config{BaseURL: other, Name: "gpt-6-sol"}, model.Responses},
 		{model.Config{BaseURL: other, Native: true}, model.Responses},
 		{model.Config{Socket: "socket", Native: true}, model.Chat},
+		{model.Config{Socket: "relay", BaseURL: "https://api.openai.com/v1", Key: key}, model.Responses},
 	} {
 		server, err := endpoint.New(maker, test.config)
 		if err != nil || usualAPI(test.config, server) != test.want {
