@@ -48,6 +48,7 @@ var floors = map[string]int{
 	"internal/suggest": 0,
 	"internal/rfbtest": 0,
 	"internal/vector":  0,
+	"internal/version": 0,
 }
 
 // serviceFloor is that of every other folder in internal/.

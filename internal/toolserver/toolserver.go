@@ -6,10 +6,10 @@ package toolserver
 import (
 	"context"
 	"encoding/json"
-	"runtime/debug"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"usher/internal/version"
 	"usher/protocols"
 )
 
@@ -33,10 +33,7 @@ type Handler func(context.Context, *mcp.CallToolRequest) Result
 
 // New returns a server of the tools. Clients show the instructions to their model.
 func New(tools []protocols.Tool, instructions string, handle Handler) *mcp.Server {
-	about := &mcp.Implementation{Name: Name, Title: "Usher", Version: "(devel)"}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		about.Version = info.Main.Version
-	}
+	about := &mcp.Implementation{Name: Name, Title: "Usher", Version: version.String()}
 	server := mcp.NewServer(about, &mcp.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
