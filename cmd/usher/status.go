@@ -43,10 +43,14 @@ func statusCommand(a *app) *cobra.Command {
 				{"Seats", strconv.Itoa(daemon.Seats)},
 			}))
 			if daemon.SharedSocket != "" && daemon.SharedSocket != daemon.Socket {
-				a.note("It also serves the users in [share], who set USHER_SOCKET=%s", daemon.SharedSocket)
+				a.note("It also serves the users in [share], at USHER_SOCKET=%s", daemon.SharedSocket)
 			}
 			if daemon.Version != version() {
-				a.note("This program is version %s. After `usher stop`, the next command starts a daemon of that.", version())
+				cure := "After `usher stop`, the next command starts a daemon of that."
+				if home.SharedSocket() != "" {
+					cure = "The daemon keeps its own until it is restarted, as by `sudo systemctl restart usher`."
+				}
+				a.note("This program is version %s. %s", version(), cure)
 			}
 			return nil
 		},

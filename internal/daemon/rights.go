@@ -47,7 +47,7 @@ func (s *server) admit(uid int, needed right) error {
 		return protocols.Errorf(protocols.Denied, "only the daemon's own user may do that, as it serves others too; ask the administrator")
 	}
 	return protocols.Errorf(protocols.Denied,
-		"user %d has no right to %s here; have root's daemon name you in [share], or use a daemon of your own, with a USHER_HOME of your own", uid, needed)
+		"user %d has no right to %s here; have root name you in its daemon's [share] and restart that, or use a daemon of your own, with a USHER_HOME of your own", uid, needed)
 }
 
 // admitMounts keeps a caller from reading the host with the daemon's access to it.

@@ -69,6 +69,14 @@ RestartSec=1
 # The daemon ends its seats and firings itself, and gives each seat a cgroup.
 KillMode=mixed
 Delegate=yes
+# A user's unit can have only these: the other options need a user namespace of systemd's making.
+NoNewPrivileges=yes
+LockPersonality=yes
+RestrictRealtime=yes
+RestrictAddressFamilies=AF_UNIX AF_INET AF_INET6 AF_NETLINK
+SystemCallArchitectures=native
+SystemCallFilter=~@clock @cpu-emulation @module @obsolete @raw-io @reboot @swap
+SystemCallErrorNumber=EPERM
 
 [Install]
 WantedBy=default.target

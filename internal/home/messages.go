@@ -143,7 +143,7 @@ func readSecret(key, file, credential string) (string, error) {
 	}
 	folder := os.Getenv("CREDENTIALS_DIRECTORY")
 	if folder == "" {
-		return "", fmt.Errorf("it has a %s_credential, and systemd gave the daemon none; add LoadCredential= to its unit, or use %[1]s_file", key)
+		return "", fmt.Errorf("it has a %s_credential, and systemd gave this process none; add LoadCredential= to its unit, or use %[1]s_file", key)
 	}
 	return readKey(key+"_credential", filepath.Join(folder, credential))
 }

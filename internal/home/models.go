@@ -25,7 +25,9 @@ type Model struct {
 	Socket  string `toml:"socket"`
 	KeyEnv  string `toml:"key_env"`
 	KeyFile string `toml:"key_file"`
-	API     string `toml:"api"`
+	// KeyCredential is the name of a systemd credential.
+	KeyCredential string `toml:"key_credential"`
+	API           string `toml:"api"`
 
 	Context     int      `toml:"context"`
 	Vision      *bool    `toml:"vision"`
@@ -70,6 +72,8 @@ func (m Model) check(has func(key string) bool) error {
 	switch {
 	case m.KeyEnv != "" && m.KeyFile != "":
 		return errors.New("it has both key_env and key_file; leave one out")
+	case m.KeyCredential != "" && m.KeyEnv+m.KeyFile != "":
+		return errors.New("it has key_credential beside key_env or key_file; leave one out")
 	case m.KeyEnv != "" && (!variableName().MatchString(m.KeyEnv) || hexKey().MatchString(m.KeyEnv)): // it may be the key, so it is not shown
 		return errors.New("key_env is the name of a variable, such as MY_API_KEY, and not the key itself")
 	case has("context") && m.Context < MinContext:
@@ -117,11 +121,8 @@ func isAmount(dollars float64) bool { return dollars >= 0 && !math.IsInf(dollars
 
 // Key returns the key that the table names, or "" if it names none.
 func (m Model) Key(getenv func(string) string) (string, error) {
-	if m.KeyFile != "" {
-		return readKey("key_file", m.KeyFile)
-	}
 	if m.KeyEnv == "" {
-		return "", nil
+		return readSecret("key", m.KeyFile, m.KeyCredential)
 	}
 	key, err := CleanKey(m.KeyEnv, getenv(m.KeyEnv))
 	if err == nil && key == "" {

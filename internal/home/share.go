@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"usher/protocols"
 )
@@ -24,6 +23,7 @@ const usualSharedSocket = "/run/usher/usher.sock"
 // Share has the other users whom a root daemon serves, and where.
 type Share struct {
 	Users  []User `toml:"users"`
+	Group  string `toml:"group"`
 	Socket string `toml:"socket"`
 	// InspectUnits takes the place of Config's for their seats.
 	InspectUnits []string `toml:"inspect_units"`
@@ -47,6 +47,11 @@ func (u User) uid() (int, error) {
 	return int(uid), err
 }
 
+func (u User) is(uid int) bool {
+	named, err := u.uid()
+	return err == nil && named == uid
+}
+
 // LoadConfigFor returns the daemon's configuration as it holds for the seats of a user. Another user than
 // the daemon's has only the units and destinations that it gives them, and no error quotes the file to them.
 func LoadConfigFor(uid int) (Config, error) {
@@ -58,20 +63,21 @@ func LoadConfigFor(uid int) (Config, error) {
 	}
 	config.InspectUnits = config.Share.InspectUnits
 	maps.DeleteFunc(config.Destinations, func(_ string, d Destination) bool {
-		return !slices.ContainsFunc(d.Users, func(u User) bool {
-			named, err := u.uid()
-			return err == nil && named == uid
-		})
+		return !slices.ContainsFunc(d.Users, func(u User) bool { return u.is(uid) })
 	})
 	return config, nil
 }
 
-// Guests returns the UIDs of the users, less root's own. A number needs no account.
+// Guests returns the UIDs of the users and of the group's members, less root's own. A number needs no account.
 func (s Share) Guests() (uids []int, err error) {
-	if len(s.Users) > 0 && os.Geteuid() != 0 {
+	if (len(s.Users) > 0 || s.Group != "") && os.Geteuid() != 0 {
 		return nil, errors.New("[share]: only a root daemon can keep users' seats apart; run it as root, or leave the users out")
 	}
-	for _, name := range s.Users {
+	members, err := s.members()
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range append(members, s.Users...) {
 		uid, err := name.uid()
 		if err != nil {
 			return nil, fmt.Errorf("[share]: /etc/passwd has no user %.64q; write a login name from there, or the number that `id -u NAME` prints", name)
@@ -120,13 +126,12 @@ func listenForAll(ctx context.Context, path string) (*net.UnixListener, error) {
 	return listener, nil
 }
 
-// SharedSocket returns the socket of the daemon that this user has chosen over one of their own, or "".
-func SharedSocket() string { return strings.TrimSpace(os.Getenv("USHER_SOCKET")) }
-
 // Answering fails unless a daemon listens on a shared socket. None is ever started there.
 func Answering(ctx context.Context, socket string) error {
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
-	if err != nil {
+	if err != nil && chosenSocket() == "" {
+		return fmt.Errorf("the system's daemon does not answer (%w); start it with `sudo systemctl start usher`, or set USHER_HOME to use a daemon of your own", err)
+	} else if err != nil {
 		return fmt.Errorf("no daemon answers at USHER_SOCKET (%w); ask the administrator to start it, or unset the variable to use a daemon of your own", err)
 	}
 	return conn.Close()

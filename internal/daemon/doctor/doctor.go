@@ -62,7 +62,8 @@ func Run(ctx context.Context) []Check {
 }
 
 func newExamination() *examination {
-	return &examination{machine: machine{files: os.DirFS("/"), root: os.Geteuid() == 0}}
+	program, _ := os.Executable() // it only picks between cures
+	return &examination{machine: machine{files: os.DirFS("/"), root: os.Geteuid() == 0, program: program}}
 }
 
 type step struct {

@@ -17,6 +17,8 @@ type machine struct {
 	files fs.FS
 	// root says whether we are that user.
 	root bool
+	// program is the path of this one.
+	program string
 }
 
 // keyboardData reads the rules that libxkbcommon loads in every toolkit.
@@ -81,6 +83,9 @@ func (m machine) install(name string) string {
 	return m.sudo("apt-get install -y " + name)
 }
 
+// packagedProfile is where the packages have deploy/usher.apparmor.
+const packagedProfile = "/usr/share/usher/usher.apparmor"
+
 // allowNamespaces returns the cure for a bubblewrap that cannot build a sandbox.
 func (m machine) allowNamespaces(bwrap string) string {
 	switch {
@@ -93,6 +98,10 @@ func (m machine) allowNamespaces(bwrap string) string {
 	case m.has(".dockerenv"):
 		return "docker run --user 1000 --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined …  # start the container like this"
 	case m.read("proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
+		if m.program == "/usr/bin/usher" && m.has(packagedProfile[1:]) {
+			const link = "/etc/apparmor.d/usher"
+			return fmt.Sprintf("%s && %s  # loads Usher's AppArmor profile; then restart the daemon", m.sudo("ln -sf "+packagedProfile+" "+link), m.sudo("apparmor_parser -r "+link))
+		}
 		const file = "/etc/apparmor.d/usher-bwrap"
 		profile := fmt.Sprintf(`abi <abi/4.0>,\nprofile usher-bwrap %s flags=(unconfined) {\n  userns,\n}\n`, bwrap)
 		return fmt.Sprintf("printf %s | %s && %s", quote(profile), m.sudo("tee "+file), m.sudo("apparmor_parser -r "+file))

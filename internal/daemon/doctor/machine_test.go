@@ -17,7 +17,10 @@ func machineWith(pathsAndTexts ...string) machine {
 }
 
 func TestEachBarToNamespacesHasACureThatAShellCanRead(t *testing.T) {
+	packaged := machineWith("proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n", "usr/share/usher/usher.apparmor", "")
+	packaged.program = "/usr/bin/usher"
 	for want, m := range map[string]machine{
+		"/usr/share/usher/usher.apparmor":  packaged,
 		"sudo apparmor_parser -r":          machineWith("proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n"),
 		"user.max_user_namespaces=15000":   machineWith("proc/sys/user/max_user_namespaces", "0\n"),
 		"unprivileged_userns_clone=1":      machineWith("proc/sys/kernel/unprivileged_userns_clone", "0\n"),

@@ -3,12 +3,13 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"usher/client"
 	"usher/internal/home"
 )
 
-// sharedDaemon tries the daemon that USHER_SOCKET names. The other checks do not speak for it, as it runs as root.
+// sharedDaemon tries the daemon that USHER_SOCKET names, or the system service. The other checks do not speak for it, as it runs as root.
 func sharedDaemon(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
@@ -19,6 +20,9 @@ func sharedDaemon(ctx context.Context) (string, error) {
 	if err == nil {
 		_, err = c.Status(ctx)
 	}
-	return fmt.Sprintf("%s serves you; the checks below are of a daemon of your own, and root's `usher doctor` has that one's", socket),
-		curedBy("unset USHER_SOCKET  # or ask the administrator", err)
+	cure := "unset USHER_SOCKET  # or ask the administrator"
+	if os.Getenv("USHER_SOCKET") == "" {
+		cure = "sudo systemctl restart usher"
+	}
+	return fmt.Sprintf("%s serves you; the checks below are of a daemon of your own", socket), curedBy(cure, err)
 }
