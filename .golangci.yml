@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-serial-runners: true
-  build-tags: [slow, conformance]
+  build-tags: [slow, conformance, manual]
 
 linters:
   default: standard

@@ -1,4 +1,5 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+NFPM := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.45.2
 
 # What test and lint cover, such as PKG=./compositor/... The end-to-end tests take
 # longest and mostly wait, so they start first, and most run three at a time.
@@ -6,6 +7,8 @@ PKG ?= ./tests ./...
 # Property tests try the same cases every time. 0 picks new ones.
 RAPID_SEED ?= 1
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+# The processors that dist builds for.
+ARCHES ?= amd64 arm64
 
 GO := scripts/with-go go
 
@@ -14,10 +17,10 @@ GO := scripts/with-go go
 slow = $(GO) test -tags slow -count=1 -timeout=60m ./tests -run "^($$(sed -n 's/^func \(Test\w*\).*/\1/p' $(1) | paste -sd '|'))$$"
 
 .NOTPARALLEL:
-.PHONY: help build demo test test-apps test-harness test-native test-systemd test-llama test-ollama test-vendors fuzz conformance lint bench soak density tokens generate install clean
+.PHONY: help build demo test test-apps test-harness test-native test-systemd test-dist test-llama test-ollama test-vendors fuzz conformance lint bench soak density tokens generate dist vendor-hash install install-service clean
 
 help: ## list these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' Makefile
 
 build: ## build bin/usher
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/usher ./cmd/usher
@@ -51,6 +54,10 @@ test-harness: ## run the slow tests of a seat's guards; those on Btrfs need root
 test-systemd: ## as root, run the broker and see's service and journal against real systemd and Nix, in a container
 	@scripts/install-packages systemd
 	scripts/with-systemd $(call slow,tests/systemd_*_test.go)
+
+test-dist: dist ## as root, install the packages and a clone's build under real systemd, and check the rpm, AppArmor and Nix
+	@scripts/install-packages run systemd dist
+	scripts/with-clean-debian $(call slow,tests/dist_*_test.go)
 
 test-llama: ## run llama: against a real llama-server, which micromamba fetches if there is none
 	@scripts/install-packages run demo test
@@ -97,9 +104,23 @@ generate: ## make the Wayland bindings again from the system's protocol XML
 	@scripts/install-packages generate
 	$(GO) generate ./...
 
+dist: ## make static binaries, .deb and .rpm packages, man pages, completions and checksums in dist/
+	@scripts/with-go scripts/dist $(NFPM) $(ARCHES)
+
+vendor-hash: ## compute the Nix package's vendorHash again, after a change to what is imported from other modules
+	@scripts/install-packages nix
+	hash=$$(scripts/with-go scripts/vendor-hash) && echo "$$hash" >deploy/nix/vendor-hash
+
 install: build ## copy usher to PREFIX/bin, and install what it needs to run
 	@$(if $(DESTDIR),,scripts/install-packages run)
 	install -D -m 755 bin/usher "$(DESTDIR)$(PREFIX)/bin/usher"
 
-clean: ## remove bin/
-	rm -rf bin
+install-service: ## as root and after install, add the system service's units, accounts and configuration
+	install -D -m 644 -t "$(DESTDIR)/etc/systemd/system" deploy/usher.service deploy/usher.slice deploy/usher-broker.service deploy/*@.*
+	install -D -m 644 deploy/usher.sysusers "$(DESTDIR)/etc/sysusers.d/usher.conf"
+	test -e "$(DESTDIR)/etc/usher/config.toml" || install -D -m 644 deploy/config.toml "$(DESTDIR)/etc/usher/config.toml"
+	install -d -m 700 "$(DESTDIR)/etc/usher/runs"
+	$(if $(DESTDIR),,systemd-sysusers usher.conf && systemctl daemon-reload)
+
+clean: ## remove bin/ and dist/
+	rm -rf bin dist

@@ -21,8 +21,7 @@ import (
 // containerMark is a file that only a test's container has. No script runs where it is missing.
 const containerMark = "/etc/usher-test-container"
 
-// container is a small Debian under its own systemd, with no network but a loopback. It has usher and the
-// broker's unit as an administrator would install them, the files of testdata/systemd, and a user ana.
+// container is a small Debian under its own systemd, with no network but a loopback.
 type container struct {
 	t    *testing.T
 	root string
@@ -32,19 +31,29 @@ type container struct {
 	cgroups []string
 }
 
+// newContainer has usher and the broker's unit as an administrator would install them, and the files of testdata/systemd.
 func newContainer(t *testing.T) *container {
+	t.Helper()
+	c := bootContainer(t, `
+		CGO_ENABLED=0 go build -o "$root/usr/local/bin/usher" usher/cmd/usher
+		install -m 644 ../deploy/usher-broker.service testdata/systemd/*.service "$root/etc/systemd/system"
+		install -D -m 755 -t "$root/opt/test" testdata/systemd/*`)
+	c.sh("mkdir /etc/usher; systemctl enable usher-broker web daemon; systemctl start web daemon")
+	return c
+}
+
+// bootContainer boots a copy of USHER_TEST_ROOT, with the users ana and eve, once a script has added to $root.
+func bootContainer(t *testing.T, prepare string) *container {
 	t.Helper()
 	image := os.Getenv("USHER_TEST_ROOT")
 	if image == "" {
-		t.Fatal("run this through `make test-systemd`")
+		t.Fatal("run this through `make test-systemd` or `make test-dist`")
 	}
 	c := &container{t: t, root: filepath.Join(t.TempDir(), "root")}
 	install := exec.Command("sh", "-ec", `
-		cp -a --reflink=auto "$1" "$2"
-		touch "$2"`+containerMark+`
-		CGO_ENABLED=0 go build -o "$2/usr/local/bin/usher" usher/cmd/usher
-		install -m 644 ../deploy/usher-broker.service testdata/systemd/*.service "$2/etc/systemd/system"
-		install -D -m 755 -t "$2/opt/test" testdata/systemd/*`, "sh", image, c.root)
+		root=$2
+		cp -a --reflink=auto "$1" "$root"
+		touch "$root"`+containerMark+"\n"+prepare, "sh", image, c.root)
 	if output, err := install.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
@@ -56,7 +65,7 @@ func newContainer(t *testing.T) *container {
 		c.halt()
 	})
 	c.boot()
-	c.sh("useradd -m ana; useradd -m eve; mkdir /etc/usher; systemctl enable usher-broker web daemon; systemctl start web daemon")
+	c.sh("useradd -m ana; useradd -m eve")
 	return c
 }
 
