@@ -30,7 +30,8 @@ type evalFlags struct {
 	jobs, repeat  home.Count
 	patience      home.Duration
 	out           string
-	resume        bool
+	shard         eval.Shard
+	resume, merge bool
 	list          bool
 	copyTo        string
 }
@@ -38,7 +39,7 @@ type evalFlags struct {
 func evalCommand(a *app) *cobra.Command {
 	f := evalFlags{jobs: 2, repeat: 1, patience: home.Duration(8 * time.Hour)}
 	command := &cobra.Command{
-		Use:     "eval SUITE",
+		Use:     "eval SUITE | --merge DIR...",
 		GroupID: groupAgents,
 		Short:   "Compare models on a suite of tasks",
 		Long: `Have each model try each task in a fresh seat, and report success, turns, tokens, cost and time.
@@ -56,14 +57,24 @@ NAME/task.toml. A task is like:
 --model is as for usher run. Two more test the tasks: reference plays each one's solution and
 must pass, and nothing does nothing and must fail. The --max flags beat a task's budgets.
 
+--shard runs one part of the trials, as on one of several machines. --merge makes one report of
+the shards' folders, or of a folder that holds them.
+
 The exit status is 0 if every trial was judged, whether it passed or not. It is 1 after a failure
 of the set-up, a reference that failed or a nothing that passed, and 130 after Ctrl-C.`,
 		Example: `  usher eval desktop --model anthropic:claude-sonnet-5-6 --model codex --repeat 5
   usher eval desktop --list
   usher eval desktop --copy my-tasks
-  usher eval my-tasks --model reference --model nothing`,
-		Args: needs("SUITE"),
-		RunE: func(command *cobra.Command, args []string) error { return a.evaluate(command.Context(), &f, args[0]) },
+  usher eval my-tasks --model reference --model nothing
+  usher eval desktop --shard 0/3 --out shards/0
+  usher eval --merge shards --out all`,
+		Args: f.checkArgs,
+		RunE: func(command *cobra.Command, args []string) error {
+			if f.merge {
+				return a.mergeShards(&f, args)
+			}
+			return a.evaluate(command.Context(), &f, args[0])
+		},
 	}
 	flags := command.Flags()
 	flags.StringArrayVar(&f.models, "model", nil, "a model's `SPEC`, or reference or nothing (repeatable; default $USHER_MODEL)")
@@ -77,6 +88,8 @@ of the set-up, a reference that failed or a nothing that passed, and 130 after C
 	flags.StringVar(&f.copyTo, "copy", "", "write a built-in suite to the new folder `DIR`, as a start for your own, and run nothing")
 	command.MarkFlagsMutuallyExclusive("copy", "list")
 	command.MarkFlagsMutuallyExclusive("copy", "task")
+	flags.Var(&f.shard, "shard", "run only part I of N, counted from 0")
+	flags.BoolVar(&f.merge, "merge", false, "run nothing, and merge the shards in each DIR")
 	f.model.addSettings(command)
 	f.budgets.add(command)
 	return command
@@ -111,7 +124,7 @@ func (a *app) evaluate(ctx context.Context, f *evalFlags, suite string) error {
 	bar := &evalBar{app: a, live: isTerminal(a.stderr), start: time.Now()}
 	evaluation, err := eval.New(eval.Options{
 		Suite: filepath.Base(loaded.id), Tasks: tasks, Models: models, Repeat: int(f.repeat), Jobs: int(f.jobs), Patience: time.Duration(f.patience),
-		Seat: seat, Connect: a.connect, Replay: console.Export, Progress: bar.show, Note: bar.note,
+		Shard: f.shard, Seat: seat, Connect: a.connect, Replay: console.Export, Progress: bar.show, Note: bar.note,
 		Loop: func(model string, task eval.Budgets) (*agentloop.Loop, error) {
 			b := f.budgets
 			b = budgetFlags{cmp.Or(b.turns, task.Turns), cmp.Or(b.calls, task.Calls), cmp.Or(b.tokens, task.Tokens), cmp.Or(b.time, task.Time), cmp.Or(b.cost, task.Cost)}
@@ -134,7 +147,7 @@ func (a *app) evaluate(ctx context.Context, f *evalFlags, suite string) error {
 	if len(report.Trials) < report.Planned {
 		a.note("%d of %d trials have ended. To go on, give the same command with --resume.", len(report.Trials), report.Planned)
 	}
-	return cmp.Or(err, evalFailure(report))
+	return cmp.Or(err, evalFailure(report, "giving the same command with --resume"))
 }
 
 func chooseTasks(all []*eval.Task, globs []string) ([]*eval.Task, error) {
@@ -182,7 +195,7 @@ func (f *evalFlags) folder(suite string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	all := filepath.Join(string(state), "evals", fmt.Sprintf("%.40s-%.4x", filepath.Base(suite), sha256.Sum256([]byte(suite))))
+	all := filepath.Join(string(state), "evals", fmt.Sprintf("%.40s-%.4x", filepath.Base(suite), sha256.Sum256([]byte(suite+f.shard.String()))))
 	if !f.resume {
 		return filepath.Join(all, time.Now().UTC().Format("20060102-150405.000")), nil
 	}
@@ -194,13 +207,13 @@ func (f *evalFlags) folder(suite string) (string, error) {
 }
 
 // evalFailure is nil if every trial says something of its model.
-func evalFailure(r *eval.Report) error {
+func evalFailure(r *eval.Report, again string) error {
 	if i := slices.IndexFunc(r.Trials, eval.Trial.Disproves); i >= 0 {
 		t := r.Trials[i]
 		return fmt.Errorf("%s %s the task %s; mend its check or its solution", t.Model, t.Outcome, t.Task)
 	}
 	if slices.ContainsFunc(r.Trials, func(t eval.Trial) bool { return t.Outcome == eval.SetupFailed }) {
-		return errors.New("the set-up failed in some trials; mend it, and run them again by giving the same command with --resume")
+		return errors.New("the set-up failed in some trials; mend it, and run them again by " + again)
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func (b *evalBar) show(p eval.Progress) {
 	if t := p.Ended; t != nil {
 		b.note(fmt.Sprintf("[%d/%d] %s by %s: %s", done, p.Total, t.Title(), t.Model, outcomeText(*t)))
 	}
-	filled := barWidth * done / p.Total
+	filled := barWidth * done / max(p.Total, 1) // a shard may have no trial
 	b.draw(fmt.Sprintf("%s%s %d/%d, %d passed, %d running, %v", strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled),
 		done, p.Total, p.Passed, p.Running, time.Since(b.start).Round(time.Second)))
 }

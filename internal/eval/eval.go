@@ -31,6 +31,8 @@ type Options struct {
 	Tasks        []*Task
 	Models       []string
 	Repeat, Jobs int
+	// Shard is the part of the trials to run.
+	Shard Shard
 	// Patience is how long an outage of a model's server is waited out.
 	Patience time.Duration
 	// Seat is what every seat is like, but for what its task says.
@@ -59,6 +61,8 @@ type Evaluation struct {
 	Options
 	jobs    []*job
 	journal *journal
+	// part is set if the jobs are those of one shard.
+	part *Part
 }
 
 // job is a trial, and how to run it. It has ended once it has an outcome.
@@ -100,6 +104,7 @@ func New(o Options) (*Evaluation, error) {
 			e.jobs = append(e.jobs, &j)
 		}
 	}
+	e.keepShard()
 	return e, nil
 }
 

@@ -12,12 +12,17 @@ import (
 	"unicode"
 )
 
-const reportVersion = 1
+const (
+	reportName    = "report.json"
+	reportVersion = 1
+)
 
 // Report is the result of an evaluation.
 type Report struct {
 	Version int    `json:"version"`
 	Suite   string `json:"suite"`
+	// Shard is set if the report is that of one shard, and all else in it then speaks of that alone.
+	Shard *Part `json:"shard,omitempty"`
 	// Planned is more than the number of Trials if it was interrupted.
 	Planned int     `json:"planned"`
 	Models  []Score `json:"models"`
@@ -58,8 +63,8 @@ func (s Score) IsModel() bool { return s.Model != Reference && s.Model != Nothin
 func (e *Evaluation) report() *Report {
 	dir := e.journal.dir
 	r := &Report{
-		Version: reportVersion, Suite: e.Suite, Planned: len(e.jobs), Trials: []Trial{}, Folder: dir,
-		JSON: filepath.Join(dir, "report.json"), CSV: filepath.Join(dir, "report.csv"), HTML: filepath.Join(dir, "report.html"),
+		Version: reportVersion, Suite: e.Suite, Shard: e.part, Planned: len(e.jobs), Trials: []Trial{}, Folder: dir,
+		JSON: filepath.Join(dir, reportName), CSV: filepath.Join(dir, "report.csv"), HTML: filepath.Join(dir, "report.html"),
 	}
 	for _, j := range e.jobs {
 		if j.Outcome != "" {
