@@ -16,7 +16,8 @@ import (
 // floors is the layout table of docs/architecture.md. A part is a folder with
 // all that is under it.
 var floors = map[string]int{
-	"cmd/usher": 5,
+	"cmd/usher":   5,
+	"cmd/mkimage": 5,
 
 	"internal/daemon":  4,
 	"internal/mcp":     4,
@@ -38,6 +39,7 @@ var floors = map[string]int{
 	"protocols":       1,
 	"internal/input":  1,
 	"internal/sqlite": 1,
+	"internal/rootfs": 1,
 
 	"internal/btrfs":   0,
 	"internal/bell":    0,
