@@ -60,6 +60,16 @@ func (e entry) isDir() bool         { return e.is(unix.S_IFDIR) }
 func (e entry) isFile() bool        { return e.is(unix.S_IFREG) }
 func (e entry) permissions() uint32 { return uint32(e.Mode & 0o7777) }
 
+// add counts an entry in a folder's totals.
+func (e *entry) add(inside entry) {
+	e.Bytes, e.Count, e.Gaps = e.Bytes+inside.Bytes, e.Count+inside.Count+1, e.Gaps+inside.Gaps
+	if inside.isFile() {
+		e.Bytes += inside.Size
+	} else if inside.Gap != 0 {
+		e.Gaps++
+	}
+}
+
 // encodeManifest takes a folder's entries in the order of their names.
 func encodeManifest(entries []entry) []byte {
 	if len(entries) == 0 {
@@ -97,7 +107,9 @@ func decodeManifest(data []byte) (entries []entry, err error) {
 		}
 		rest = rest[copy(e.Hash[:], rest):]
 		e.Name, e.Target, rest = string(rest[:name]), string(rest[name:name+target]), rest[name+target:]
-		entries = append(entries, e)
+		if entries = append(entries, e); uint64(len(entries)) > slack*usualLimits.treeCount {
+			return nil, errDamaged
+		}
 	}
 	return entries, nil
 }

@@ -149,12 +149,7 @@ func (o *objects) list(folder entry) ([]entry, error) {
 func (o *objects) folder(name string, mode uint64, entries []entry) (_ entry, err error) {
 	f := entry{Name: name, Mode: mode}
 	for _, e := range entries {
-		f.Bytes, f.Count, f.Gaps = f.Bytes+e.Bytes, f.Count+e.Count+1, f.Gaps+e.Gaps
-		if e.isFile() {
-			f.Bytes += e.Size
-		} else if e.Gap != 0 {
-			f.Gaps++
-		}
+		f.add(e)
 	}
 	data := encodeManifest(entries)
 	f.Hash, f.Size, err = o.write(bytes.NewReader(data), uint64(len(data)))
