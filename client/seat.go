@@ -168,7 +168,11 @@ func (s *Seat) Upload(ctx context.Context, dir string, tar io.Reader) error {
 // Download returns a file or a folder as a tar stream with one top entry. For
 // "", "." and "DIR/." the stream has the folder's contents instead.
 func (s *Seat) Download(ctx context.Context, path string) (*Download, error) {
-	response, err := s.client.send(ctx, http.MethodGet, s.at("/files", path), nil, nil)
+	return s.download(ctx, s.at("/files", path))
+}
+
+func (s *Seat) download(ctx context.Context, route string) (*Download, error) {
+	response, err := s.client.send(ctx, http.MethodGet, route, nil, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -179,7 +183,7 @@ func (s *Seat) Download(ctx context.Context, path string) (*Download, error) {
 	return &Download{ReadCloser: response.Body, response: response}, nil
 }
 
-// Download is a tar stream out of a seat.
+// Download is a tar stream or an archive out of a seat.
 type Download struct {
 	io.ReadCloser
 	response *http.Response

@@ -20,8 +20,8 @@ func (m *Manager) Create(ctx context.Context, c Caller, spec protocols.SeatReque
 }
 
 func (m *Manager) create(ctx context.Context, c Caller, spec protocols.SeatRequest, forking bool) (protocols.Seat, error) {
-	spec, err := m.checkSpec(spec)
-	if err := cmp.Or(err, admitHosts(c.UID, spec.Allow)); err != nil {
+	r, err := m.newRecord(c, spec)
+	if err != nil {
 		return protocols.Seat{}, err
 	}
 	m.changing.Lock()
@@ -29,16 +29,29 @@ func (m *Manager) create(ctx context.Context, c Caller, spec protocols.SeatReque
 	if err := m.checkVacant(c, spec.Name); err != nil {
 		return protocols.Seat{}, err
 	}
-	key := seatKey{c.UID, spec.Name}
-	r := store.NewRecord(c.UID, spec)
 	r.Forking = forking
-	if old, ok := m.kept[key]; ok {
+	if old, ok := m.kept[seatKey{c.UID, spec.Name}]; ok {
 		r.ID, r.UID, r.Refs, r.Work = old.ID, old.UID, old.Refs, old.Work
 	} else if os.Geteuid() == 0 {
 		r.UID = store.NewUID(m.usesUID)
 	}
+	return m.establish(ctx, c, r, "new", m.store.Create)
+}
+
+// newRecord returns that of a seat, if the caller may have it.
+func (m *Manager) newRecord(c Caller, spec protocols.SeatRequest) (store.Record, error) {
+	spec, err := m.checkSpec(spec)
+	if err := cmp.Or(err, admitHosts(c.UID, spec.Allow)); err != nil {
+		return store.Record{}, err
+	}
+	return store.NewRecord(c.UID, spec), nil
+}
+
+// establish writes a seat to the ledger, has put give it its folders, and shows it. It needs m.changing.
+func (m *Manager) establish(ctx context.Context, c Caller, r store.Record, how string, put func(store.Record) error) (protocols.Seat, error) {
+	spec, key := r.Spec, seatKey{r.Owner, r.Spec.Name}
 	// Variables often hold keys, so the ledger gets their names alone.
-	event := map[string]any{"event": "new", "seat": spec.Name, "size": spec.Size, "mounts": spec.Mounts, "env": slices.Sorted(maps.Keys(spec.Env))}
+	event := map[string]any{"event": how, "seat": spec.Name, "size": spec.Size, "mounts": spec.Mounts, "env": slices.Sorted(maps.Keys(spec.Env))}
 	event["caps"], _ = m.machine.InForce(spec.Caps)
 	if len(spec.Allow)+len(spec.Forward) > 0 {
 		event["allow"], event["forward"] = spec.Allow, spec.Forward
@@ -46,7 +59,7 @@ func (m *Manager) create(ctx context.Context, c Caller, spec protocols.SeatReque
 	if err := m.record(ctx, entry(r.ID, c, ledger.KindSeat, event)); err != nil {
 		return protocols.Seat{}, err
 	}
-	if err := m.store.Create(r); err != nil {
+	if err := put(r); err != nil {
 		return protocols.Seat{}, fmt.Errorf("make the seat: %w", err)
 	}
 	s := newSeat(m, r)

@@ -44,6 +44,8 @@ type Options struct {
 	CheckApply func(ctx context.Context, owner int, seat string) (protocols.Applied, error)
 	// MaxSeats bounds the seats of all owners together. Zero is the default.
 	MaxSeats int
+	// MaxImport bounds the bytes that an archive unpacks to. Zero is the default.
+	MaxImport int64
 	// Firewall is nil where it is turned off.
 	Firewall *firewall.Wall
 }

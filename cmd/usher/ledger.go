@@ -124,6 +124,8 @@ func describeEntry(entry protocols.LedgerEntry) string {
 			return fmt.Sprintf("%s handed it back: %s", who, body.Note)
 		}
 		return who + " handed it back"
+	case "seat export", "seat import":
+		return fmt.Sprintf("%s %sed the seat", who, body.Event)
 	case "seat resize":
 		return fmt.Sprintf("%s resized the screen to %dx%d", who, body.Size[0], body.Size[1])
 	case "history undo", "history rollback", "history branch", "history commit", "history discard":

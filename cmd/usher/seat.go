@@ -13,9 +13,10 @@ import (
 func init() { register(seatCommand) }
 
 func seatCommand(a *app) *cobra.Command {
-	command := &cobra.Command{Use: "seat", Short: "Make, list, resize, pause, reset, fork, sync and remove seats", GroupID: groupAgents}
+	command := &cobra.Command{Use: "seat", Short: "Make, list, resize, pause, reset, fork, sync, move and remove seats", GroupID: groupAgents}
 	command.AddCommand(seatNewCommand(a), seatListCommand(a), seatResizeCommand(a),
-		seatPauseCommand(a), seatResumeCommand(a), seatResetCommand(a), seatForkCommand(a), seatSyncCommand(a), seatRemoveCommand(a))
+		seatPauseCommand(a), seatResumeCommand(a), seatResetCommand(a), seatForkCommand(a), seatSyncCommand(a),
+		seatExportCommand(a), seatImportCommand(a), seatRemoveCommand(a))
 	return parent(command)
 }
 

@@ -47,19 +47,27 @@ type PackOptions struct {
 // Pack writes the file, link or folder at name in root to w. If that cannot be opened, nothing is written.
 // After any other error the stream lacks its end, so that Unpack refuses it.
 func Pack(w io.Writer, root *os.Root, name string, o PackOptions) (Summary, error) {
+	out := bufio.NewWriterSize(w, bufferSize)
+	stream := tar.NewWriter(out)
+	sum, err := Append(stream, root, name, o)
+	if err != nil {
+		return sum, err
+	}
+	if err := stream.Close(); err != nil {
+		return sum, err
+	}
+	return sum, out.Flush()
+}
+
+// Append is Pack for a stream that has other entries too, and does not end it.
+func Append(stream *tar.Writer, root *os.Root, name string, o PackOptions) (Summary, error) {
 	exclude, err := parseRules(o.Exclude)
 	if err != nil {
 		return Summary{}, err
 	}
-	out := bufio.NewWriterSize(w, bufferSize)
-	p := &packer{PackOptions: o, exclude: exclude, tar: tar.NewWriter(out), buffer: make([]byte, bufferSize)}
-	if err := p.top(root, path.Clean(name)); err != nil {
-		return p.sum, err
-	}
-	if err := p.tar.Close(); err != nil {
-		return p.sum, err
-	}
-	return p.sum, out.Flush()
+	p := &packer{PackOptions: o, exclude: exclude, tar: stream, buffer: make([]byte, bufferSize)}
+	err = p.top(root, path.Clean(name))
+	return p.sum, err
 }
 
 type packer struct {

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -36,6 +37,17 @@ type UnpackOptions struct {
 // a part of a file, and no path may lead through a link. What is wrong with the stream, such as a missing
 // end, is a protocols.BadRequest. The entries before an error stay.
 func Unpack(r io.Reader, root *os.Root, dir string, o UnpackOptions) (Summary, error) {
+	return Extract(tar.NewReader(bufio.NewReaderSize(mustGoOn{r}, bufferSize)), root, dir, o)
+}
+
+// Entries are those of a tar stream, or some of them.
+type Entries interface {
+	Next() (*tar.Header, error)
+	io.Reader
+}
+
+// Extract is Unpack for entries whose stream is the caller's.
+func Extract(entries Entries, root *os.Root, dir string, o UnpackOptions) (Summary, error) {
 	dir, err := localPath(dir)
 	if err != nil {
 		return Summary{}, err
@@ -46,7 +58,7 @@ func Unpack(r io.Reader, root *os.Root, dir string, o UnpackOptions) (Summary, e
 	}
 	defer t.close()
 	u := &unpacker{UnpackOptions: o, tree: t}
-	err = u.read(tar.NewReader(bufio.NewReaderSize(mustGoOn{r}, bufferSize)))
+	err = u.read(entries)
 	return u.sum, cmp.Or(err, u.finishFolders())
 }
 
@@ -65,15 +77,18 @@ type folder struct {
 	attributes
 }
 
-func (u *unpacker) read(stream *tar.Reader) error {
+func (u *unpacker) read(stream Entries) error {
 	for {
 		h, err := stream.Next()
 		var failed readError
+		var refusal *protocols.Error
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.As(err, &failed):
 			return failed.error
+		case errors.As(err, &refusal), errors.Is(err, context.Canceled):
+			return err
 		case err != nil:
 			return badStream("this is not a tar stream, or it is damaged or compressed (%v)", err)
 		case h.Typeflag == tar.TypeXGlobalHeader:

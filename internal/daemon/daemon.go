@@ -130,7 +130,7 @@ func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err err
 	}
 	defer func() { err = errors.Join(err, s.wakes.Close()) }()
 	if s.seats, err = seats.Open(seats.Options{
-		MaxSeats: int(o.Settings.MaxSeats), Firewall: o.Firewall, Home: string(o.Folder),
+		MaxSeats: int(o.Settings.MaxSeats), MaxImport: int64(o.Settings.MaxImport), Firewall: o.Firewall, Home: string(o.Folder),
 		Ledger: s.ledger, Inbox: s.inbox, Wakes: s.wakes, Address: addressMessage, CheckApply: s.checkApply, Log: s.log,
 	}); err != nil {
 		return fmt.Errorf("cannot load the seats: %w", err)

@@ -115,7 +115,7 @@ func (d description) check(u *tenant, line string) (pattern string, status int, 
 var emptyTar = string(make([]byte, 1024))
 
 // tour has requests that succeed, in this order. Each GET that names at most a seat is added to it.
-// ID and HASH are those of the last reply that had them.
+// ID and HASH are those of the last reply that had them, and ARCHIVE is a seat's.
 var tour = []string{
 	`POST /v1/seats {"name": "b", "size": [320, 240], "allow": ["example.com"]}`,
 	`POST /v1/contract {"name": "c"}`,
@@ -132,6 +132,7 @@ var tour = []string{
 	`POST /v1/seats/b/proposal/offer`, `POST /v1/proposals/offer`,
 	`POST /v1/seats/b/proposal/events {"event": "apply failed", "commit": 1, "hash": "HASH"}`,
 	`POST /v1/seats/b/fork {"name": "c"}`, `DELETE /v1/seats/c?purge=true`,
+	`POST /v1/import?settings={"name":"c"} ARCHIVE`,
 	`POST /v1/seats/b/history/undo`, `POST /v1/seats/b/history/rollback {"to": "1"}`,
 	`POST /v1/seats/b/history/branch {"branch": "x"}`, `POST /v1/seats/b/history/commit {}`,
 	`POST /v1/seats/b/history/branch {"branch": "y"}`, `POST /v1/seats/b/history/discard {}`,
@@ -157,6 +158,7 @@ func TestTheDescriptionHoldsForEveryRouteAndItsRealReplies(t *testing.T) {
 	u := startShared(t)[0]
 	d := u.description()
 	lines := append(slices.Clone(tour), "GET /v1/runs/"+u.run+"/frames")
+	archive := u.do("GET /v1/seats/"+u.seat+"/export", "")
 	waiting, ids := map[string]bool{}, map[string]bool{}
 	for _, r := range routes {
 		op := d.operation(r.pattern)
@@ -170,7 +172,7 @@ func TestTheDescriptionHoldsForEveryRouteAndItsRealReplies(t *testing.T) {
 	}
 	var last struct{ ID, Hash string }
 	for _, line := range lines {
-		pattern, status, body := d.check(u, strings.NewReplacer("ID", last.ID, "HASH", last.Hash).Replace(line))
+		pattern, status, body := d.check(u, strings.NewReplacer("ID", last.ID, "HASH", last.Hash, "ARCHIVE", archive).Replace(line))
 		if status >= http.StatusBadRequest {
 			t.Errorf("%s gives %d %s", line, status, body)
 		}

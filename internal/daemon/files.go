@@ -17,11 +17,18 @@ func (s *server) getFiles(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.w.Header().Set("Content-Type", "application/x-tar")
+	var skipped skips
+	return nil, s.sendFiles(r, "application/x-tar", &skipped, func(w io.Writer) error {
+		return seat.Export(r.Context(), r.caller, r.query.Get("path"), w, skipped.add)
+	})
+}
+
+// sendFiles answers with what write writes, and then with what that has skipped.
+func (s *server) sendFiles(r *request, contentType string, skipped *skips, write func(io.Writer) error) error {
+	r.w.Header().Set("Content-Type", contentType)
 	r.w.Header().Set("Trailer", protocols.TrailerSkipped)
 	stream := &notedWriter{Writer: r.w}
-	var skipped skips
-	err = seat.Export(r.Context(), r.caller, r.query.Get("path"), stream, skipped.add)
+	err := write(stream)
 	if err != nil && stream.used {
 		if r.Context().Err() == nil {
 			s.log.Warn("a copy out of a seat broke off", "seat", r.PathValue("seat"), "error", err)
@@ -32,7 +39,7 @@ func (s *server) getFiles(r *request) (any, error) {
 	if err == nil && skipped.Lost+skipped.Special > 0 {
 		r.w.Header().Set(protocols.TrailerSkipped, skipped.trailer())
 	}
-	return nil, err
+	return err
 }
 
 type notedWriter struct {

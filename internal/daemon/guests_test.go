@@ -39,8 +39,9 @@ func spell(r route, seat, id, query string) string {
 func (u *tenant) state() map[string]string {
 	state := map[string]string{}
 	for _, r := range routes {
-		// Some readings go into the ledger, so that is read apart.
-		if !strings.HasPrefix(r.pattern, "GET") || r.right == administer || r.pattern == "GET /v1/events" || strings.Contains(r.pattern, "/ledger") {
+		// Some readings go into the ledger, so that is read apart. An archive has the time in it.
+		if !strings.HasPrefix(r.pattern, "GET") || r.right == administer || r.pattern == "GET /v1/events" || strings.Contains(r.pattern, "/ledger") ||
+			strings.HasSuffix(r.pattern, "/export") {
 			continue
 		}
 		for _, seat := range []string{"a", u.seat} {
@@ -165,6 +166,8 @@ func TestAGuestGetsNothingThatOnlyTheDaemonsUserCouldReach(t *testing.T) {
 		`POST /v1/seats/a/ask {"for": "host", "hosts": ["[::ffff:127.0.0.1]"]}`,
 		`POST /v1/contract {"name": "b", "mounts": ["/srv"]}`,
 		`POST /v1/contract {"name": "b", "allow": ["10.0.0.5"]}`,
+		`POST /v1/import?settings={"mounts":["/srv"]} {}`,
+		`POST /v1/import?settings={"forward":[3000]} {}`,
 		`POST /v1/watch {"console_port": 1023}`,
 		`POST /v1/seats/a/watch {"vnc": "127.0.0.1:1023"}`,
 		`POST /v1/seats/a/watch {"vnc": "127.0.0.1:telnet"}`,

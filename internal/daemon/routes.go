@@ -62,6 +62,8 @@ var routes = []route{
 	{"POST /v1/seats/{seat}/history/commit", approve, nil, checkout("commit"), openapi.Of[protocols.CheckoutRequest, protocols.Checkout]("commit branch")},
 	{"POST /v1/seats/{seat}/history/discard", approve, nil, checkout("discard"), openapi.Of[protocols.CheckoutRequest, protocols.Checkout]("discard branch")},
 	{"POST /v1/seats/{seat}/fork", approve, nil, (*server).forkSeat, openapi.Of[protocols.ForkRequest, protocols.Checkout]("fork seat")},
+	{"GET /v1/seats/{seat}/export", approve, nil, (*server).exportSeat, openapi.Of[none, openapi.Gzip]("export seat")},
+	{"POST /v1/import", approve, []string{"settings", "bare"}, (*server).importSeat, openapi.Of[openapi.Gzip, protocols.Imported]("import seat")},
 
 	{"PUT /v1/seats/{seat}/work", approve, []string{"copied"}, (*server).setWork, openapi.Of[protocols.Work, none]("set work")},
 	{"POST /v1/seats/{seat}/work/sync", approve, []string{"prefer"}, (*server).syncWork, openapi.Of[openapi.Tar, protocols.Sync]("sync work")},

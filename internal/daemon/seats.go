@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 
 	"usher/protocols"
@@ -33,13 +34,11 @@ func (s *server) wantedSeat(r *request) (wanted protocols.SeatRequest, err error
 	if err := r.decode(&wanted); err != nil {
 		return wanted, err
 	}
-	if err := s.admitMounts(r.caller.UID, wanted.Mounts); err != nil {
-		return wanted, err
-	}
-	if err := s.admitNetwork(r.caller.UID, wanted); err != nil {
-		return wanted, err
-	}
-	return wanted, nil
+	return wanted, s.admitSeat(r, wanted)
+}
+
+func (s *server) admitSeat(r *request, wanted protocols.SeatRequest) error {
+	return cmp.Or(s.admitMounts(r.caller.UID, wanted.Mounts), s.admitNetwork(r.caller.UID, wanted))
 }
 
 func (s *server) listSeats(r *request) (any, error) {

@@ -11,6 +11,8 @@ type Serve struct {
 	MaxSeats Count `toml:"max_seats"`
 	// LedgerResults caps the bodies of the ledger's results.
 	LedgerResults Bytes `toml:"ledger_results"`
+	// MaxImport caps what a seat's archive unpacks to.
+	MaxImport Bytes `toml:"max_import"`
 	// Metrics is an address to serve them on.
 	Metrics   string `toml:"metrics"`
 	LogFormat string `toml:"log_format"`

@@ -30,6 +30,8 @@ type (
 	None = struct{}
 	// Tar is a tar stream.
 	Tar struct{}
+	// Gzip is a seat's archive.
+	Gzip struct{}
 	// Image is the bytes of a PNG or a JPEG.
 	Image struct{}
 	// Text is plain text.
@@ -46,6 +48,7 @@ type (
 type medium interface{ content(schemas) object }
 
 func (Tar) content(schemas) object   { return object{"application/x-tar": object{}} }
+func (Gzip) content(schemas) object  { return object{"application/gzip": object{}} }
 func (Image) content(schemas) object { return object{"image/png": object{}, "image/jpeg": object{}} }
 func (Text) content(schemas) object  { return object{"text/plain": object{}} }
 
@@ -149,7 +152,7 @@ func parameter(in, name string, schema object) object {
 
 func (r Route) querySchema(name string) object {
 	switch name {
-	case "all", "before", "copied", "lead", "names", "purge":
+	case "all", "bare", "before", "copied", "lead", "names", "purge":
 		return object{"type": "boolean"}
 	case "after", "first", "last", "limit", "tokens":
 		if name == "after" && r.reply == reflect.TypeFor[protocols.Notes]() {

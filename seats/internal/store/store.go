@@ -42,7 +42,7 @@ type Record struct {
 	Work *protocols.Work `json:"work,omitempty"`
 	// Hold is set while a person has the seat.
 	Hold *protocols.Hold `json:"hold,omitempty"`
-	// Forking is set until a fork has all its files.
+	// Forking is set until a fork, or an import, has all its files and notes.
 	Forking bool `json:"forking,omitempty"`
 	// Removed marks a seat whose files wait for the owner's next seat of that name.
 	Removed bool `json:"removed,omitempty"`
@@ -132,12 +132,14 @@ func (s Store) Create(r Record) error {
 }
 
 // Save replaces a seat's record, all at once.
-func (s Store) Save(r Record) error {
+func (s Store) Save(r Record) error { return s.saveIn(r.ID, r) }
+
+func (s Store) saveIn(folder string, r Record) error {
 	data, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
 		return err
 	}
-	return WriteFile(filepath.Join(string(s), r.ID, recordName), append(data, '\n'))
+	return WriteFile(filepath.Join(string(s), folder, recordName), append(data, '\n'))
 }
 
 func syncPath(path string) error {
