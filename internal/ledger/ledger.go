@@ -226,7 +226,9 @@ func (l *Ledger) take() (records []*record, lost int, last bool) {
 	defer l.mu.Unlock()
 	l.taken, l.called = len(l.queue), false
 	for _, j := range l.queue {
-		if j.record != nil {
+		if j.result == nil { // the writer numbers a copy, as Call reads notes meanwhile
+			records = append(records, new(*j.record))
+		} else if j.record != nil {
 			records = append(records, j.record)
 		}
 	}

@@ -156,6 +156,19 @@ func TestCallSeesEachEntryOnceWhileOthersWrite(t *testing.T) {
 	}
 }
 
+func TestCallFindsANoteAllThroughItsCommit(t *testing.T) {
+	l := filled(t, 0)
+	for n := range 10 {
+		e := entry(n)
+		l.Note(e)
+		for l.nudge(); l.Head() == int64(n); {
+			if got := calls(must(l.Call(t.Context(), e.Seat, e.Call))); got != e.Call {
+				t.Fatalf("got %q, want %q", got, e.Call)
+			}
+		}
+	}
+}
+
 func TestCallUsesItsIndex(t *testing.T) {
 	var plan string
 	var n int
