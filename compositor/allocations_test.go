@@ -9,6 +9,8 @@ import (
 	"net"
 	"path/filepath"
 	"testing"
+
+	"usher/internal/input"
 )
 
 // requests lays out messages whose arguments are all words: the object, the opcode, and those.
@@ -20,17 +22,32 @@ func requests(messages ...[]uint32) (data []byte) {
 	return data
 }
 
+// unwatched returns a fixture that keeps no record of changes.
+func unwatched(t *testing.T) *fixture {
+	t.Helper()
+	f := &fixture{Seat: New(Options{Size: image.Pt(200, 100)}), t: t, ctx: t.Context(), dir: t.TempDir()}
+	t.Cleanup(f.Close)
+	l, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(f.dir, "wayland-0")})
+	must(t, err)
+	f.Serve(l)
+	return f
+}
+
+func TestMovingScrollingOrTypingAllocatesNothing(t *testing.T) {
+	f := unwatched(t)
+	a := f.connect()
+	a.main("w", red)
+	events := append(chords(t, "a A ctrl+s"), move(10, 10), move(20, 20), input.Scroll{DX: 1, DY: 2})
+	equal(t, testing.AllocsPerRun(20, func() { f.input(events...) }), 0)
+}
+
 func TestAFrameAllocatesNothing(t *testing.T) {
 	const attach, damage, frame, commit, sync = 1, 2, 3, 6, 0
 	const callback, roundTrip = 1000, 1001
 	// A buffer's release, and done and delete_id for each of the two callbacks.
 	const answerSize = 8 + 4*12
 
-	f := &fixture{Seat: New(Options{Size: image.Pt(200, 100)}), t: t, ctx: t.Context(), dir: t.TempDir()}
-	defer f.Close()
-	l, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(f.dir, "wayland-0")})
-	must(t, err)
-	f.Serve(l)
+	f := unwatched(t)
 	a := f.connect()
 	w := a.main("w", red)
 	w.menu("menu", 10, 10)

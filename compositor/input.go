@@ -1,9 +1,9 @@
 package compositor
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"usher/compositor/internal/keymap"
@@ -21,7 +21,7 @@ const inputBatch = 128
 // Escape calls off a drag, a move or a resize. The first touch gives the seat a
 // touch screen.
 func (s *Seat) Input(ctx context.Context, events ...input.Event) error {
-	f := feed{seat: s, events: slices.Clone(events)}
+	f := feed{seat: s, events: events}
 	for len(f.events) > 0 {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -72,8 +72,9 @@ type waitFunc func(context.Context) error
 type feed struct {
 	seat    *Seat
 	events  []input.Event
-	allRead bool // the client has read every key so far
-	waited  bool // for X11, ahead of the next event
+	left    input.Scroll // of the next event, once that is begun
+	allRead bool         // the client has read every key so far
+	waited  bool         // for X11, ahead of the next event
 }
 
 // send sends some events, and returns what must be waited for before the next.
@@ -97,7 +98,7 @@ func (f *feed) send() waitFunc {
 				s.releaseButton(e.Code)
 			}
 		case input.Scroll:
-			if f.events[0] = s.turnWheel(e); f.events[0] != (input.Scroll{}) {
+			if f.left = s.turnWheel(cmp.Or(f.left, e)); f.left != (input.Scroll{}) {
 				continue
 			}
 		case input.Touch:
