@@ -52,9 +52,13 @@ func (s *Seat) screenshot(region image.Rectangle, e encoding, marks []picture.Ma
 	shot := &protocols.Image{MIME: "image/" + e.format, Origin: [2]int{region.Min.X, region.Min.Y}, Scale: e.scale}
 	var size image.Point
 	// The PNG that the desktop keeps has nothing blacked out.
-	if s.vault.Striker() == nil && e == plainPNG && len(marks) == 0 && region == (image.Rectangle{Max: s.desktop.Size()}) {
+	open := s.vault.Striker() == nil
+	if open && e == plainPNG && len(marks) == 0 && region == (image.Rectangle{Max: s.desktop.Size()}) {
 		shot.Data, size = s.desktop.PNG()
 	} else {
+		if open { // to find secrets is to wait for applications, which must keep no other seat waiting
+			defer s.desktop.PictureTurn()()
+		}
 		pixels := s.desktop.Screenshots(region)[0]
 		if picture.DrawMarks(pixels, marks); e.scale != 1 {
 			pixels = picture.Scale(pixels, e.scale)

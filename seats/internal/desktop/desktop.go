@@ -110,6 +110,9 @@ func (d *Desktop) Paint(m *image.RGBA, parts []image.Rectangle) { d.Screen.Paint
 // PNG returns the whole screen, and its size.
 func (d *Desktop) PNG() ([]byte, image.Point) { return d.camera.PNG(d) }
 
+// PictureTurn waits until there is room for a picture of any other kind, and keeps it until done.
+func (d *Desktop) PictureTurn() (done func()) { return d.camera.Turn() }
+
 // Activity returns what the agent is doing, or nil if it has done nothing yet.
 func (d *Desktop) Activity() *protocols.Activity { return d.activity.Load() }
 

@@ -41,10 +41,9 @@ func (c *Camera) Note(damage geom.Region) {
 
 // PNG returns the screen as it was at one moment of the call.
 func (c *Camera) PNG(screen Screen) (file []byte, size image.Point) {
-	c.taking.Lock()
-	defer c.taking.Unlock()
-	canvas, giveBack := borrowCanvas()
-	defer giveBack()
+	defer c.Turn()()
+	canvas := canvases.Get().(*image.RGBA)
+	defer canvases.Put(canvas)
 	var due []int
 	// What changes outside the due strips before they are painted is due as well.
 	for c.findDue(&due, screen.Size()) {
@@ -78,16 +77,18 @@ func (c *Camera) findDue(due *[]int, size image.Point) (found bool) {
 
 var (
 	canvases = sync.Pool{New: func() any { return new(image.RGBA) }}
-	// lent bounds the memory of many seats that are looked at in one moment. It has
+	// turns bounds the memory of many seats that are looked at in one moment. It has
 	// room for some that are slow to paint.
-	lent = make(chan struct{}, 4*runtime.GOMAXPROCS(0))
+	turns = make(chan struct{}, 4*runtime.GOMAXPROCS(0))
 )
 
-func borrowCanvas() (canvas *image.RGBA, giveBack func()) {
-	lent <- struct{}{}
-	canvas = canvases.Get().(*image.RGBA)
-	return canvas, func() {
-		canvases.Put(canvas)
-		<-lent
+// Turn waits until a copy of the screen's pixels may be made, and held until done is
+// called. Each camera has one turn at a time, so that none can take them all.
+func (c *Camera) Turn() (done func()) {
+	c.taking.Lock()
+	turns <- struct{}{}
+	return func() {
+		<-turns
+		c.taking.Unlock()
 	}
 }
