@@ -146,6 +146,9 @@ func (r *readings) judge() (err error) {
 		start, middle, end := thirds(r.samples[g.name], pick)
 		most := g.most(start, r.metrics)
 		_, _ = fmt.Fprintf(table, "%s\t%.4g\t%.4g\t%.4g\t%.4g\n", g.name, start, middle, end, most)
+		if i >= len(gauges) { // a cap holds at all times
+			end = slices.Max(r.samples[g.name])
+		}
 		if end > most {
 			err = errors.Join(err, fmt.Errorf("%s: grew from %.4g to %.4g, past %.4g", g.name, start, end, most))
 		}
