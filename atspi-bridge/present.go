@@ -139,14 +139,20 @@ func (p presenter) label(n *node, name string) string {
 	return strings.TrimSpace(p.app.toolkit.label(n, name))
 }
 
+// plainStates are those that carry over as they are.
+var plainStates = [...]struct {
+	from atspiState
+	to   State
+}{
+	{stateFocused, Focused}, {stateChecked, Checked}, {stateIndeterminate, Mixed}, {statePressed, Pressed},
+	{stateSelected, Selected}, {stateExpanded, Expanded}, {stateModal, Modal}, {stateBusy, Busy}, {stateMultiLine, Multiline},
+}
+
 func statesOf(n *node) State {
 	var states State
-	for from, to := range map[atspiState]State{
-		stateFocused: Focused, stateChecked: Checked, stateIndeterminate: Mixed, statePressed: Pressed,
-		stateSelected: Selected, stateExpanded: Expanded, stateModal: Modal, stateBusy: Busy, stateMultiLine: Multiline,
-	} {
-		if n.states.has(from) {
-			states |= to
+	for _, plain := range plainStates {
+		if n.states.has(plain.from) {
+			states |= plain.to
 		}
 	}
 	if n.states.has(stateExpandable) && !n.states.has(stateExpanded) {
