@@ -96,7 +96,7 @@ of the set-up, a reference that failed or a nothing that passed, and 130 after C
 }
 
 func (a *app) evaluate(ctx context.Context, f *evalFlags, suite string) error {
-	loaded, err := a.loadSuite(suite)
+	loaded, err := a.loadSuite(ctx, suite)
 	if err != nil {
 		return err
 	} else if f.copyTo != "" {

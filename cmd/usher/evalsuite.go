@@ -1,11 +1,13 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"usher/internal/eval"
@@ -21,14 +23,17 @@ type evalSuite struct {
 }
 
 // loadSuite takes a built-in suite's name for that suite in every folder, so that a command means the same anywhere.
-func (a *app) loadSuite(name string) (s evalSuite, err error) {
+func (a *app) loadSuite(ctx context.Context, name string) (s evalSuite, err error) {
 	_, absent := os.Lstat(name)
-	if files, ok := eval.Builtin(name); ok {
+	if slices.Contains(eval.BuiltinNames(), name) {
 		if absent == nil {
 			a.note("This is the built-in suite %s. For the one in this folder, write ./%[1]s", name)
 		}
-		s.id, s.builtin = name, files
-		s.tasks, err = eval.Load(files, ".", name)
+		if s.builtin, err = eval.Builtin(ctx, name, func(line string) { a.note("%s", line) }); err != nil {
+			return s, err
+		}
+		s.id = name
+		s.tasks, err = eval.Load(s.builtin, ".", name)
 	} else if s.id, err = filepath.Abs(name); name == "" || err != nil {
 		return s, usagef("SUITE is a built-in suite, a task's file or a folder of tasks, not %q", name)
 	} else if s.tasks, err = eval.Load(os.DirFS("/"), filepath.Join(".", s.id), name); err != nil && absent != nil {
@@ -64,7 +69,7 @@ func (a *app) copySuite(s evalSuite, dir string) error {
 	if err := os.CopyFS(dir, s.builtin); err != nil {
 		return fmt.Errorf("cannot copy the suite: %w", err)
 	}
-	if _, taken := eval.Builtin(dir); taken {
+	if slices.Contains(eval.BuiltinNames(), dir) {
 		dir = "./" + dir
 	}
 	a.report(map[string]any{"folder": dir, "tasks": len(s.tasks)},

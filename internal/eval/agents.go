@@ -40,7 +40,7 @@ func (e *Evaluation) agentFor(model string, task *Task) (_ agent, settings any, 
 	chosen := loop.Settings()
 	chosen.Dir = ""
 	return func(ctx context.Context, t *try) (agentloop.Summary, error) {
-		return loop.Run(ctx, t.daemon, t.seat, seeded(task.instruction, t.Seed))
+		return loop.Run(ctx, t.daemon, t.seat, t.instruction)
 	}, chosen, nil
 }
 
@@ -53,7 +53,7 @@ func playing(file []byte) agent {
 				return s, err
 			}
 		}
-		run, life, leave, err := t.daemon.LeadRun(ctx, protocols.RunRequest{Seat: t.seat, Task: seeded(t.task.instruction, t.Seed)})
+		run, life, leave, err := t.daemon.LeadRun(ctx, protocols.RunRequest{Seat: t.seat, Task: t.instruction})
 		if err != nil {
 			return s, err
 		}

@@ -1,9 +1,12 @@
 package eval
 
 import (
+	"context"
 	"embed"
 	"io/fs"
 	"path"
+
+	"usher/internal/eval/miniwob"
 )
 
 // Each folder of suites is a built-in suite, under that folder's name.
@@ -11,15 +14,12 @@ import (
 //go:embed all:suites
 var suites embed.FS
 
-// Builtin returns the files of the built-in suite of that name, if there is one.
-func Builtin(name string) (_ fs.FS, ok bool) {
-	for _, known := range BuiltinNames() {
-		if name == known {
-			files, err := fs.Sub(suites, path.Join("suites", name))
-			return files, err == nil
-		}
+// Builtin returns the files of one of BuiltinNames. note is told if they have to be downloaded.
+func Builtin(ctx context.Context, name string, note func(line string)) (fs.FS, error) {
+	if name == miniwob.Name {
+		return miniwob.Suite(ctx, note)
 	}
-	return nil, false
+	return fs.Sub(suites, path.Join("suites", name))
 }
 
 // BuiltinNames lists the built-in suites.
@@ -28,5 +28,5 @@ func BuiltinNames() (names []string) {
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
-	return names
+	return append(names, miniwob.Name)
 }

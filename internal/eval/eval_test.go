@@ -49,6 +49,7 @@ func TestAMistakeInATaskIsNamedWithItsLineAndCure(t *testing.T) {
 		{head + foot + "apps = []", "line 8: apps is no key of [check]; move it above"},
 		{head + "check = \"true\"", "line 3: check is a table"},
 		{head + "[check]\nscript = '''\ntrue\nfi\ntrue\n'''", "line 6: bash cannot read check.script"},
+		{head + "instruction_script = \"fi\"\n" + foot, "line 3: bash cannot read instruction_script"},
 		{head + "setup = \"echo {{seed}}\"\n" + foot, "line 3: {{seed}} has no value"},
 		{head + "allow = [\"a b\"]\n" + foot, "line 3: "},
 		{head + "solution = \"bad.jsonl\"\n" + foot, `my/suite/bad.jsonl, line 2: unknown tool "sea"`},

@@ -32,6 +32,7 @@ type Task struct {
 	Name string
 
 	instruction, setup, ready string
+	instructionScript         string
 	apps                      [][]string
 	needs                     needs
 	allow                     []string
@@ -83,6 +84,7 @@ func (f *taskFile) fields() map[string]field {
 	return map[string]field{
 		"version":            {new(int), "1"},
 		"instruction":        {&f.instruction, `"Mend the date in letter.txt."`},
+		"instruction_script": {&f.instructionScript, `"cat question.txt"`},
 		"files":              {&f.filesPath, `"files"`},
 		"needs":              {&f.needs, `{ localc = "libreoffice-calc" }`},
 		"setup":              {&f.setup, `"mkdir out"`},
@@ -209,7 +211,7 @@ func (f *taskFile) checkValues() error {
 		return f.fault("allow", "%v", err)
 	}
 	f.allow = rules.Strings()
-	return cmp.Or(f.checkSyntax("setup", f.setup), f.checkSyntax("check.script", f.check.script))
+	return cmp.Or(f.checkSyntax("setup", f.setup), f.checkSyntax("instruction_script", f.instructionScript), f.checkSyntax("check.script", f.check.script))
 }
 
 var bashFault = regexp.MustCompile(`line (\d+): (.*)`)

@@ -84,6 +84,8 @@ type try struct {
 	task    *Task
 	daemon  *client.Client
 	seat    string
+	// instruction is what the agent is told.
+	instruction string
 	// outage says that the model's server ended it.
 	outage bool
 }
@@ -107,6 +109,10 @@ func (t *try) run(ctx context.Context, agent agent) {
 	defer t.removeSeat(ctx, t.seat)
 	if stage, err := t.prepare(ctx); err != nil {
 		t.setupFailed(stage, err)
+		return
+	}
+	if t.instruction, err = t.instruct(ctx); err != nil {
+		t.setupFailed("setup", err)
 		return
 	}
 	if t.work(ctx, agent); t.Outcome == "" {
@@ -172,6 +178,25 @@ func (t *try) prepare(ctx context.Context) (stage string, err error) {
 		err = errors.New("an application hung as it started")
 	}
 	return "apps", t.task.needs.explain(err)
+}
+
+// instruct returns the task's instruction, and below it what its script prints in the prepared seat.
+func (t *try) instruct(ctx context.Context) (string, error) {
+	instruction := seeded(t.task.instruction, t.Seed)
+	if t.task.instructionScript == "" {
+		return instruction, nil
+	}
+	reply, err := t.daemon.Seat(t.seat).Sh(ctx, protocols.ShRequest{Command: "set -e\n" + seeded(t.task.instructionScript, t.Seed), TimeoutS: readyTime.Seconds()})
+	switch rest := strings.TrimSpace(reply.Stdout); {
+	case err != nil:
+		return "", err
+	case reply.Exit != 0 || rest == "":
+		return "", fmt.Errorf("the task's instruction_script ended with status %d: %s", reply.Exit, cmp.Or(tail(reply.Stdout+reply.Stderr), "it printed nothing"))
+	case reply.Truncated:
+		return "", errors.New("the task's instruction_script printed over 64 KiB; put the rest in a file")
+	default:
+		return instruction + "\n" + rest, nil
+	}
 }
 
 // work has the agent do the task. It sets the outcome only if that is no work to judge.
