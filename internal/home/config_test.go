@@ -42,6 +42,8 @@ func TestAFaultInTheConfigurationIsNamed(t *testing.T) {
 		`notify = "curl -d x"`:  "notify",
 		`notify = [""]`:         "starts with a program",
 		"\nmodel = openai:m":    "line 2",
+
+		"[serve]\nledger_results = 10": "give it a unit",
 	} {
 		if _, err := parseConfig(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %q", text, err, want)

@@ -19,7 +19,13 @@ type Serve struct {
 	LogLevel  string `toml:"log_level"`
 }
 
+// leastLedgerResults keeps a forgotten unit from purging every result for good.
+const leastLedgerResults = 1 << 20
+
 func (s Serve) check() error {
+	if s.LedgerResults != 0 && s.LedgerResults < leastLedgerResults {
+		return fmt.Errorf(`ledger_results is 1M at least, not %d bytes; give it a unit, as in "10G"`, int64(s.LedgerResults))
+	}
 	if address, err := netip.ParseAddrPort(s.Metrics); s.Metrics != "" && (err != nil || address.Port() == 0) {
 		return fmt.Errorf(`metrics is an IP address and a port, such as "127.0.0.1:9464", not %.64q`, s.Metrics)
 	}
