@@ -113,6 +113,9 @@ func (v *View) best(t Target, matches []*Element) []*Element {
 	}
 	matches = prefer(matches, func(e *Element) bool { return v.blocker(e) == nil && !e.Window.buried })
 	matches = prefer(matches, func(e *Element) bool { return v.Suspect(e.Window) == nil })
+	if slices.ContainsFunc(matches, (*Element).InPopup) { // the bar stays alive beside an open menu
+		matches = slices.DeleteFunc(matches, func(e *Element) bool { return e.Role == "menuitem" && !e.InPopup() })
+	}
 	matches = prefer(matches, func(e *Element) bool { return !e.FromPixels || e.Value == "" }) // all of a phrase
 	matches = prefer(matches, func(e *Element) bool { return e.Role != "text" || e.FromPixels })
 	if t.Name != "" && slices.ContainsFunc(matches, func(e *Element) bool { return e.States.Has(atspi.InPage) }) {
