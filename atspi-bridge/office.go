@@ -130,6 +130,8 @@ func (office) restate(n *node, out *Node) {
 		if withholdsText(n) {
 			out.States |= Opaque
 		}
+	case n.office.drawn && out.Role == "table" && !isSheetPart(n):
+		readdress(out.Children)
 	case n.role == officeRuler:
 		out.Name = ""
 	case n.role == roleComboBox && !n.implements(selectionInterface):
