@@ -63,25 +63,34 @@ func (p *plan) build(o Options, host sources) {
 		p.add("--dir", filepath.Dir(path), "--perms", "0444", "--file", p.data(p.own[path]), path)
 	}
 	p.add("--proc", "/proc", "--dev", "/dev", "--dir", "/var", "--symlink", "../run", "/var/run")
-	if _, err := os.Stat("/proc/keys"); err == nil { // it names the keys of the caller's session
-		p.add("--ro-bind", os.DevNull, "/proc/keys")
-	}
+	p.hideKeys()
 	temp := cmp.Or(o.TempSize, tempSize)
 	p.tmpfs("/dev/shm", "1777", temp)
 	p.tmpfs("/tmp", "1777", temp)
 	p.tmpfs("/var/tmp", "1777", min(temp, smallSize))
 	p.add("--dir", filepath.Dir(RuntimeDir))
 	p.tmpfs(RuntimeDir, "0700", min(temp, smallSize))
-	for _, path := range systemPaths() {
-		p.expose(path)
+	if host.system != "" {
+		p.image(host.system, host.mounts)
+	} else {
+		for _, path := range systemPaths() {
+			p.expose(path)
+		}
 	}
-	p.executable(host.self)
+	p.executable(host.self, initPath)
 	p.add("--dir", filepath.Dir(Home), "--bind", host.home, Home, "--bind", host.workspace, Workspace)
 	p.mounts(host.mounts)
 	p.add("--remount-ro", "/dev", "--remount-ro", "/")
 }
 
 func (p *plan) add(args ...string) { p.args = append(p.args, args...) }
+
+// hideKeys covers the file that names the keys of the caller's session.
+func (p *plan) hideKeys() {
+	if _, err := os.Stat("/proc/keys"); err == nil {
+		p.add("--ro-bind", os.DevNull, "/proc/keys")
+	}
+}
 
 func (p *plan) tmpfs(path, mode string, size int64) {
 	p.add("--perms", mode, "--size", strconv.FormatInt(size, 10), "--tmpfs", path)
@@ -96,9 +105,10 @@ func (p *plan) pass(f *os.File, err error) string {
 
 func (p *plan) data(content string) string { return p.pass(memFile([]byte(content))) }
 
-// executable puts the running executable at Self. One that cannot be bound is copied, which costs memory.
-func (p *plan) executable(source string) {
-	p.add("--dir", ownDir, "--symlink", filepath.Base(Self), initPath)
+// executable puts the running executable at Self, and a link to it. One that cannot be bound is copied,
+// which costs memory.
+func (p *plan) executable(source, link string) {
+	p.add("--dir", ownDir, "--symlink", filepath.Base(Self), link)
 	if source != "" {
 		p.add("--ro-bind", source, Self)
 		return

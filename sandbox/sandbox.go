@@ -5,6 +5,9 @@
 // on the host, cannot gain privileges, reach only their own loopback, and inherit nothing from the caller.
 // A seccomp filter keeps them from the parts of the kernel that namespaces do not divide.
 //
+// The system is the host's or an image's. Alter installs into one without changing it, and SetLayer shows
+// what came of that in a running sandbox.
+//
 // PID 1 is our init: the running executable, which this package takes over before main when it is started
 // under init's name. Init starts programs and binds sockets on request, and exits when its control socket
 // closes. The kernel then ends the whole namespace, so no sandbox outlives its caller, however that dies.
@@ -18,6 +21,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -42,6 +46,8 @@ type Options struct {
 	// Workspace and Home are the host's folders behind the paths of those names. They exist and belong to
 	// the identity.
 	Workspace, Home string
+	// System is the root folder of a system to show in place of the host's. All of its /etc shows.
+	System string
 	// Identity is needed, and never 0, when the caller is root. Otherwise it is nil.
 	Identity *Identity
 	// Mounts are paths of the host that show at the same path, live and read-only. See CheckMount.
@@ -62,6 +68,7 @@ type Options struct {
 
 // Sandbox is a running sandbox. Its methods are safe from any goroutine.
 type Sandbox struct {
+	options  Options
 	env      []string
 	identity *Identity
 	control  *net.UnixConn
@@ -69,6 +76,7 @@ type Sandbox struct {
 	pid      int           // init's, on the host
 	pidNS    uint64        // the inode of the PID namespace
 	done     chan struct{}
+	layering sync.Mutex // held by SetLayer
 }
 
 var errEnded = errors.New("the sandbox has ended")
@@ -106,16 +114,28 @@ func (s *Sandbox) supervise(bwrap *exec.Cmd, pidfd *os.File) {
 	close(s.done)
 }
 
-// check refuses options that could not be honoured.
-func (o Options) check() error {
-	uid := os.Geteuid()
-	switch id := o.Identity; {
+// check refuses an identity, or the lack of one, that the caller cannot give a sandbox.
+func (id *Identity) check() error {
+	switch uid := os.Geteuid(); {
 	case uid != 0 && id != nil:
 		return errors.New("only root can give a sandbox an identity of its own")
 	case uid == 0 && (id == nil || id.UID <= 0 || id.GID <= 0):
 		return errors.New("a sandbox started by root needs a UID and a GID other than 0")
-	case uid == 0:
-		uid = id.UID
+	}
+	return nil
+}
+
+// check refuses options that could not be honoured.
+func (o Options) check() error {
+	if err := o.Identity.check(); err != nil {
+		return err
+	}
+	uid := os.Geteuid()
+	if o.Identity != nil {
+		uid = o.Identity.UID
+	}
+	if o.System != "" && !isFolder(o.System+"/usr") {
+		return fmt.Errorf("%q is no system, as it has no folder usr", o.System)
 	}
 	for _, dir := range []string{o.Workspace, o.Home} {
 		var st unix.Stat_t

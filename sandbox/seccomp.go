@@ -50,7 +50,8 @@ const x32Calls = 1 << 30
 
 // filter returns the seccomp program of every sandbox, as the kernel takes it. It is not built with
 // elastic/go-seccomp-bpf, whose 1.6.0 gives the calls of a foreign ABI the default action, here "allow".
-func filter() ([]byte, error) {
+// The feigned calls succeed without doing anything.
+func filter(feigned ...uint32) ([]byte, error) {
 	arch, ok := auditArches[runtime.GOARCH]
 	if !ok {
 		return nil, fmt.Errorf("there is no seccomp filter for %s; use an amd64 or arm64 machine", runtime.GOARCH)
@@ -70,6 +71,7 @@ func filter() ([]byte, error) {
 			when(bpf.JumpEqual, unix.AF_NETLINK, loadArg(2), whenAny(allowedNetlinks, allow), fail(unix.EPROTONOSUPPORT)),
 			fail(unix.EAFNOSUPPORT)),
 		whenAny(refusedCalls, fail(unix.EPERM)),
+		whenAny(feigned, fail(0)),
 		allow,
 	))
 	if err != nil {

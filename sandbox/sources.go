@@ -15,6 +15,7 @@ import (
 // sources are the paths of the host that a sandbox is made of, with links resolved.
 type sources struct {
 	workspace, home string
+	system          string // "" for the host's
 	self            string // "" if the executable cannot be bound
 	mounts          []mount
 	hide            []string // none lies in another
@@ -27,7 +28,7 @@ type mount struct {
 }
 
 func findSources(o Options) (sources, error) {
-	host := sources{workspace: resolve(o.Workspace), home: resolve(o.Home), self: bindableSelf()}
+	host := sources{workspace: resolve(o.Workspace), home: resolve(o.Home), system: resolveAny(o.System), self: bindableSelf()}
 	for _, path := range o.Mounts {
 		target, err := checkMount(path, o.Hide)
 		if err != nil {
@@ -48,6 +49,14 @@ func findSources(o Options) (sources, error) {
 		}
 	}
 	return host, nil
+}
+
+// resolveAny is resolve for a path that may be left out.
+func resolveAny(path string) string {
+	if path == "" {
+		return ""
+	}
+	return resolve(path)
 }
 
 // bindableSelf returns the running executable's path, unless the file there has been replaced or removed,
@@ -98,10 +107,7 @@ func (host *sources) stage() error {
 		return err
 	}
 	host.mounts = slices.Clone(host.mounts)
-	paths := []*string{&host.workspace, &host.home}
-	if host.self != "" {
-		paths = append(paths, &host.self)
-	}
+	paths := slices.DeleteFunc([]*string{&host.workspace, &host.home, &host.system, &host.self}, func(path *string) bool { return *path == "" })
 	for i := range host.mounts {
 		paths = append(paths, &host.mounts[i].source)
 	}

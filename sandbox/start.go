@@ -57,6 +57,7 @@ func start(ctx context.Context, o Options) (*Sandbox, error) {
 		return nil, abandon(bwrap, stderr, err)
 	}
 	s := &Sandbox{
+		options:  o,
 		env:      mergeEnv(baseEnv, o.Env),
 		identity: o.Identity,
 		control:  control,
@@ -108,19 +109,22 @@ func launch(o Options, host sources, stderr *os.File) (*net.UnixConn, *exec.Cmd,
 		}
 		return cmd.Start()
 	}
-	if id := o.Identity; id != nil {
-		// Bubblewrap run by root would keep root's access to files, whatever --uid says. With no
-		// Groups, this also drops the supplementary ones.
-		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(id.UID), Gid: uint32(id.GID)}
-		err = staged(host, run)
-	} else {
-		err = run(host)
-	}
-	if err != nil {
+	if err := o.Identity.start(cmd, host, run); err != nil {
 		_ = control.Close()
 		return nil, nil, err
 	}
 	return control, cmd, nil
+}
+
+// start readies a bubblewrap to run as the identity, if there is one, and calls run to start it.
+func (id *Identity) start(bwrap *exec.Cmd, host sources, run func(sources) error) error {
+	if id == nil {
+		return run(host)
+	}
+	// Bubblewrap run by root would keep root's access to files, whatever --uid says. With no
+	// Groups, this also drops the supplementary ones.
+	bwrap.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(id.UID), Gid: uint32(id.GID)}
+	return staged(host, run)
 }
 
 // abandon ends a bubblewrap whose init never became ready, and returns the best account of why.
