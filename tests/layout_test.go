@@ -43,6 +43,7 @@ var floors = map[string]int{
 
 	"internal/btrfs":   0,
 	"internal/bell":    0,
+	"internal/durable": 0,
 	"internal/geom":    0,
 	"internal/gitpath": 0,
 	"internal/knock":   0,
