@@ -1,5 +1,5 @@
 // Package client is the Go client of Usher's API: HTTP and JSON on the daemon's
-// Unix socket, whose path `usher status --json` prints.
+// Unix socket, whose path `usher status --json` prints, or over TLS to another machine.
 //
 // A request that the daemon refuses fails with a *protocols.Error. Any other
 // error means that no answer came. Cancelling a call's context hangs up, which
@@ -9,6 +9,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,18 +26,26 @@ import (
 type Options struct {
 	// Socket is the path of the daemon's socket.
 	Socket string
+	// Host, in its place, is a daemon on another machine: HOST, whose port is then 7443,
+	// HOST:PORT or an https:// URL. It needs a Token from `usher token new`.
+	Host, Token string
+	// RootCAs are the authorities that may vouch for Host. The default is the system's.
+	RootCAs *x509.CertPool
 }
 
 // Client talks to one daemon.
 type Client struct {
-	socket    string
+	options   Options
 	transport *http.Transport
 }
 
 // New returns a client. It connects at the first request.
 func New(o Options) *Client {
-	c := &Client{socket: o.Socket}
+	c := &Client{options: o}
 	c.transport = &http.Transport{DialContext: c.dial, DisableCompression: true}
+	if o.Host != "" {
+		c.transport = &http.Transport{DialTLSContext: c.dial, DisableCompression: true, IdleConnTimeout: idleTimeout, MaxIdleConnsPerHost: maxIdle}
+	}
 	return c
 }
 
@@ -45,13 +54,16 @@ func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
 // dial connects, and checks who listens before anything is sent to them.
 func (c *Client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "unix", c.socket)
+	if c.options.Host != "" {
+		return c.dialTLS(ctx)
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", c.options.Socket)
 	if err != nil {
 		return nil, err
 	}
 	uid, err := peerUID(conn.(*net.UnixConn))
 	if err == nil && !trusted(uid, os.Geteuid()) {
-		err = fmt.Errorf("user %d listens on %s, and is neither you nor root; use a daemon of your own", uid, c.socket)
+		err = fmt.Errorf("user %d listens on %s, and is neither you nor root; use a daemon of your own", uid, c.options.Socket)
 	}
 	if err != nil {
 		_ = conn.Close()
@@ -60,14 +72,31 @@ func (c *Client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	return conn, nil
 }
 
+func (c *Client) newRequest(ctx context.Context, method, path string, header http.Header, body io.Reader) (*http.Request, error) {
+	origin := "http://usher"
+	if header == nil {
+		header = http.Header{}
+	}
+	if c.options.Host != "" {
+		address, err := addressOf(c.options.Host)
+		if err != nil {
+			return nil, err
+		}
+		origin = "https://" + address
+		header.Set("Authorization", "Bearer "+c.options.Token)
+	}
+	request, err := http.NewRequestWithContext(ctx, method, origin+"/v1"+path, body)
+	if err == nil {
+		request.Header = header
+	}
+	return request, err
+}
+
 // send makes a request, and returns the response whatever its status.
 func (c *Client) send(ctx context.Context, method, path string, header http.Header, body io.Reader) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://usher/v1"+path, body)
+	request, err := c.newRequest(ctx, method, path, header, body)
 	if err != nil {
 		return nil, err
-	}
-	if header != nil {
-		request.Header = header
 	}
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {

@@ -10,9 +10,17 @@ import (
 	"usher/protocols"
 )
 
-// Connect returns a client of the daemon that the usher command would use, and
-// starts that daemon if need be. It needs usher on the PATH.
+// Connect returns a client of the daemon that the usher command would use. That is
+// the one of USHER_HOST, with USHER_TOKEN or USHER_TOKEN_FILE, and USHER_CA. Without
+// USHER_HOST it needs usher on the PATH, and starts the daemon if need be.
 func Connect(ctx context.Context) (*Client, error) {
+	if host := variable("USHER_HOST"); host != "" {
+		o, err := remoteOptions(host)
+		if err != nil {
+			return nil, err
+		}
+		return New(o), nil
+	}
 	output, err := exec.CommandContext(ctx, "usher", "status", "--json").Output()
 	if ctx.Err() != nil {
 		return nil, ctx.Err()

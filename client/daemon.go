@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -12,7 +13,11 @@ import (
 
 // Status describes the daemon.
 func (c *Client) Status(ctx context.Context) (protocols.Daemon, error) {
-	return exchange[protocols.Daemon](ctx, c, http.MethodGet, "/status", nil)
+	daemon, err := exchange[protocols.Daemon](ctx, c, http.MethodGet, "/status", nil)
+	if err == nil && c.options.Host != "" && daemon.Token == nil {
+		err = errors.New("the server does not say whose the token is; reach the address of `usher serve --listen`, and not a proxy to its socket")
+	}
+	return daemon, err
 }
 
 // Stop ends the daemon and every program in its seats, and returns when it is gone.

@@ -72,11 +72,11 @@ func (s *Seat) tell(ctx context.Context, route string, request any) error {
 // asks for no password, and with "password" for one of those that Watch gives.
 // The connection outlasts ctx.
 func (s *Seat) RFB(ctx context.Context, access string) (net.Conn, error) {
-	request, err := http.NewRequest(http.MethodGet, "http://usher/v1"+s.path+"/rfb?access="+url.QueryEscape(access), nil)
+	header := http.Header{"Connection": {"Upgrade"}, "Upgrade": {"rfb"}}
+	request, err := s.client.newRequest(ctx, http.MethodGet, s.path+"/rfb?access="+url.QueryEscape(access), header, nil)
 	if err != nil {
 		return nil, err
 	}
-	request.Header = http.Header{"Connection": {"Upgrade"}, "Upgrade": {"rfb"}}
 	conn, err := s.client.dial(ctx, "", "")
 	if err != nil {
 		return nil, noAnswer(ctx, err)

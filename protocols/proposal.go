@@ -16,6 +16,8 @@ type Work struct {
 	Exclude []string `json:"exclude,omitempty"`
 	// Guarded has the paths in the folder from which git or Usher takes hooks or settings.
 	Guarded []string `json:"guarded,omitempty"`
+	// By is "token:NAME" if a token named the folder, which then is not on the daemon's machine. The daemon sets it.
+	By string `json:"by,omitempty"`
 }
 
 // Proposal is what an apply would change in a seat's folder.

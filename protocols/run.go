@@ -34,6 +34,8 @@ type Run struct {
 	Resumes    string `json:"resumes,omitempty"`
 	Correction string `json:"correction,omitempty"`
 	Wake       string `json:"wake,omitempty"`
+	// By is "token:NAME" if a token opened it.
+	By string `json:"by,omitempty"`
 
 	Started time.Time  `json:"started"`
 	Ended   *time.Time `json:"ended,omitempty"`

@@ -17,6 +17,12 @@ type Daemon struct {
 	Started time.Time `json:"started"`
 	// Seats counts the caller's seats.
 	Seats int `json:"seats"`
+	// Listen is the address on which it serves the holders of tokens, if it does. CA is the
+	// file that they trust, unless the certificate is the user's.
+	Listen string `json:"listen,omitempty"`
+	CA     string `json:"ca,omitempty"`
+	// Token is the caller's, who is told neither the process nor any path or address.
+	Token *TokenRequest `json:"token,omitempty"`
 }
 
 // FileInfo describes a path in a seat.

@@ -48,6 +48,9 @@ func (s *Seat) Ask(ctx context.Context, c Caller, r protocols.AskRequest) (proto
 	// Its words are stored outside the ledger, and may be sent, or copied to a fork.
 	r.Text, r.Subject = s.vault.Striker().Strike(r.Text), s.vault.Striker().Strike(r.Subject)
 	kind, err := kindOf(r)
+	if err == nil {
+		err = admitAsk(c, r)
+	}
 	if err == nil && kind.check != nil {
 		r, err = kind.check(r)
 	}

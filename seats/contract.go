@@ -29,8 +29,8 @@ func (s *Seat) Contract() protocols.Contract {
 func (m *Manager) Plan(c Caller, spec protocols.SeatRequest) (protocols.Contract, error) {
 	name := spec.Name
 	spec.Name = cmp.Or(name, "any")
-	spec, err := m.checkSpec(spec)
-	if err := cmp.Or(err, admitHosts(c.UID, spec.Allow)); err != nil {
+	spec, err := m.checkSpec(c, spec)
+	if err != nil {
 		return protocols.Contract{}, err
 	}
 	if spec.Name = name; name == "" {

@@ -1,7 +1,6 @@
 package seats
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -40,8 +39,8 @@ func (m *Manager) create(ctx context.Context, c Caller, spec protocols.SeatReque
 
 // newRecord returns that of a seat, if the caller may have it.
 func (m *Manager) newRecord(c Caller, spec protocols.SeatRequest) (store.Record, error) {
-	spec, err := m.checkSpec(spec)
-	if err := cmp.Or(err, admitHosts(c.UID, spec.Allow)); err != nil {
+	spec, err := m.checkSpec(c, spec)
+	if err != nil {
 		return store.Record{}, err
 	}
 	return store.NewRecord(c.UID, spec), nil
@@ -75,6 +74,9 @@ func (m *Manager) establish(ctx context.Context, c Caller, r store.Record, how s
 func (m *Manager) checkVacant(c Caller, name string) error {
 	if m.seats == nil {
 		return errStopping
+	}
+	if err := c.admitName(name); err != nil {
+		return err
 	}
 	if _, err := m.Get(c, name); err == nil {
 		return protocols.Errorf(protocols.BadRequest, "there is a seat %q already; use it, choose another name, or remove it with `usher seat rm %s`", name, name)

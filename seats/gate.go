@@ -218,6 +218,9 @@ func (s *Seat) publicError(ctx context.Context, err error) *protocols.Error {
 		err = errReset
 	case ctx.Err() != nil:
 		err = errCancelled
+		if cause, ok := errors.AsType[*protocols.Error](context.Cause(ctx)); ok && cause.Code == protocols.Denied { // its token has ended
+			err = cause
+		}
 	}
 	if errors.Is(err, errHeld) && s.paused() {
 		err = errPaused

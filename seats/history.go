@@ -127,7 +127,7 @@ func (s *Seat) Fork(ctx context.Context, c Caller, r protocols.ForkRequest) (don
 	m.changing.Lock()
 	_, kept := m.kept[seatKey{c.UID, r.Name}]
 	m.changing.Unlock()
-	if kept {
+	if kept && c.Sees(r.Name) {
 		return done, badRequest("an earlier seat %s left its files; choose another name, or delete them with `usher seat rm --purge %[1]s`", r.Name)
 	}
 	spec := s.currentRecord().Spec

@@ -65,7 +65,7 @@ func (s *Seat) Take(ctx context.Context, c Caller, via string) error {
 
 // hold shuts the agent out, even when nothing can be written. It needs s.control.
 func (s *Seat) hold(c Caller, via string) {
-	hold := &protocols.Hold{By: c.actor(), Via: via, Since: time.Now().UTC().Truncate(time.Second)}
+	hold := &protocols.Hold{By: c.Actor(), Via: via, Since: time.Now().UTC().Truncate(time.Second)}
 	if err := s.update(func(r *store.Record) { r.Hold = hold; s.stopAgent(errHeld) }); err != nil {
 		s.manager.options.Log.Error("save that a seat is held", "seat", s.name, "error", err)
 	}
@@ -144,7 +144,7 @@ func (s *Seat) answerHelp(ctx context.Context, c Caller, note string) {
 			continue
 		}
 		_, err = box.Decide(s.owner, item.ID, protocols.Decision{Status: protocols.StatusDone, Answer: answer}, func(item inbox.Item) error {
-			return s.manager.record(ctx, entry(s.id, Caller{UID: c.UID, Run: item.Run}, ledger.KindInbox, item.InboxItem))
+			return s.manager.record(ctx, entry(s.id, Caller{UID: c.UID, Token: c.Token, Run: item.Run}, ledger.KindInbox, item.InboxItem))
 		})
 	}
 	if err != nil {
@@ -180,7 +180,7 @@ func checkWords(text string) error {
 // personEntry returns an entry for something that a person did, which is part
 // of no call.
 func (s *Seat) personEntry(c Caller, kind string, content any) ledger.Entry {
-	return entry(s.id, Caller{UID: c.UID}, kind, content)
+	return entry(s.id, Caller{UID: c.UID, Token: c.Token}, kind, content)
 }
 
 // admitAgent and stopAgent need s.mu.
@@ -201,4 +201,10 @@ func (s *Seat) asAgent(ctx context.Context) (_ context.Context, done func(), err
 	return ctx, func() { unhook(); cancel(nil) }, nil
 }
 
-func (c Caller) actor() string { return fmt.Sprint("uid:", c.UID) }
+// Actor names the caller in the ledger.
+func (c Caller) Actor() string {
+	if c.Token != nil {
+		return c.Token.Actor()
+	}
+	return fmt.Sprint("uid:", c.UID)
+}

@@ -21,6 +21,7 @@ import (
 	"usher/internal/cgroup"
 	"usher/internal/firewall"
 	"usher/internal/inbox"
+	"usher/internal/keyring"
 	"usher/internal/ledger"
 	"usher/internal/memory"
 	"usher/internal/suggest"
@@ -54,6 +55,8 @@ type Options struct {
 type Caller struct {
 	// UID owns the seats that the call can name.
 	UID int
+	// Token is set for a caller on another machine, who can name only the seats that it covers.
+	Token *keyring.Token
 	// Run and Call are ids of the caller's choosing, and may be empty.
 	Run, Call string
 }
@@ -137,13 +140,13 @@ func (m *Manager) Changed() <-chan struct{} { return m.changed.Next() }
 func (m *Manager) Get(c Caller, name string) (*Seat, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if s := m.seats[seatKey{c.UID, name}]; s != nil {
+	if s := m.seats[seatKey{c.UID, name}]; s != nil && s.isOf(c) {
 		return s, nil
 	}
 	var names []string
-	for key := range m.seats {
-		if key.owner == c.UID {
-			names = append(names, key.name)
+	for _, s := range m.seats {
+		if s.isOf(c) {
+			names = append(names, s.name)
 		}
 	}
 	if len(names) == 0 {
@@ -157,7 +160,7 @@ func (m *Manager) Get(c Caller, name string) (*Seat, error) {
 func (m *Manager) List(c Caller) []protocols.Seat {
 	list := []protocols.Seat{}
 	for _, s := range m.all() {
-		if s.owner == c.UID {
+		if s.isOf(c) {
 			list = append(list, s.Info())
 		}
 	}

@@ -127,7 +127,7 @@ func (m *Manager) AddNotes(ctx context.Context, c Caller, name string, texts []s
 		for i, note := range notes {
 			ids[i], texts[i] = note.ID, note.Text
 		}
-		return m.record(ctx, entry(id, Caller{UID: c.UID}, ledger.KindMemory, map[string]any{"event": "add", "seat": name, "ids": ids, "texts": texts}))
+		return m.record(ctx, entry(id, Caller{UID: c.UID, Token: c.Token}, ledger.KindMemory, map[string]any{"event": "add", "seat": name, "ids": ids, "texts": texts}))
 	})
 }
 
@@ -140,13 +140,13 @@ func (m *Manager) RemoveNotes(ctx context.Context, c Caller, name string, ids []
 		return err
 	}
 	return m.memory.Remove(memory.Shelf{Owner: c.UID, Seat: name}, ids, func() error {
-		return m.record(ctx, entry(id, Caller{UID: c.UID}, ledger.KindMemory, map[string]any{"event": "rm", "seat": name, "ids": ids}))
+		return m.record(ctx, entry(id, Caller{UID: c.UID, Token: c.Token}, ledger.KindMemory, map[string]any{"event": "rm", "seat": name, "ids": ids}))
 	})
 }
 
 // idOf returns the id of a seat, or of a removed one whose files are kept. It needs m.changing.
 func (m *Manager) idOf(c Caller, name string) (string, error) {
-	if r, kept := m.kept[seatKey{c.UID, name}]; kept {
+	if r, kept := m.kept[seatKey{c.UID, name}]; kept && c.Sees(name) {
 		return r.ID, nil
 	}
 	s, err := m.Get(c, name)

@@ -101,7 +101,7 @@ func (m *Manager) Restore(ctx context.Context, c Caller, spec protocols.SeatRequ
 
 // checkUnused is checkVacant for a seat that brings its own files. It needs m.changing.
 func (m *Manager) checkUnused(c Caller, name string) error {
-	if _, kept := m.kept[seatKey{c.UID, name}]; kept {
+	if _, kept := m.kept[seatKey{c.UID, name}]; kept && c.Sees(name) {
 		return badRequest("an earlier seat %s left its files; choose another name, or delete them with `usher seat rm --purge %[1]s`", name)
 	}
 	return m.checkVacant(c, name)

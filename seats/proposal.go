@@ -91,7 +91,7 @@ func (s *Seat) Offer(ctx context.Context) (protocols.InboxItem, error) {
 // OfferAll is Offer for each of the caller's seats in which no run is at work.
 func (m *Manager) OfferAll(ctx context.Context, c Caller) {
 	for _, s := range m.all() {
-		if s.owner != c.UID || s.notices.working() != "" {
+		if !s.isOf(c) || s.notices.working() != "" {
 			continue
 		}
 		if _, err := s.Offer(ctx); err != nil { // one damaged history must not hide the inbox
@@ -137,15 +137,11 @@ func (a asking) apply(ctx context.Context) (protocols.AskReply, error) {
 	if s.terms().Folder == "" {
 		return protocols.AskReply{}, s.errNoWork()
 	}
-	checked, err := s.manager.options.CheckApply(ctx, s.owner, s.name)
+	at, err := a.checkFolder(ctx)
 	if err != nil {
 		return protocols.AskReply{}, err
 	}
-	if len(checked.Conflicts) > 0 {
-		return protocols.AskReply{}, protocols.Errorf(protocols.Denied, "nobody was asked, as the person's folder has changed since the copy at: %s. "+
-			"Take your changes there back, or ask for help with `usher seat sync %s`", listSome(checked.Conflicts), s.name)
-	}
-	proposal, err := s.Proposal(ctx, fmt.Sprint(checked.Commit), false)
+	proposal, err := s.Proposal(ctx, at, false)
 	if err != nil {
 		return protocols.AskReply{}, err
 	}
@@ -167,6 +163,21 @@ func (a asking) apply(ctx context.Context) (protocols.AskReply, error) {
 		reply.Text += " Left out: " + listSome(leftOut)
 	}
 	return reply, err
+}
+
+// checkFolder returns a commit whose proposal the folder can take. For a token, and for a folder
+// on another machine, the daemon opens nothing: a conflict then shows at the apply.
+func (a asking) checkFolder(ctx context.Context) (at string, err error) {
+	s := a.seat
+	if a.caller.Token != nil || s.terms().By != "" {
+		return "", nil
+	}
+	checked, err := s.manager.options.CheckApply(ctx, s.owner, s.name)
+	if err == nil && len(checked.Conflicts) > 0 {
+		err = protocols.Errorf(protocols.Denied, "nobody was asked, as the person's folder has changed since the copy at: %s. "+
+			"Take your changes there back, or ask for help with `usher seat sync %s`", listSome(checked.Conflicts), s.name)
+	}
+	return fmt.Sprint(checked.Commit), err
 }
 
 func listSome(items []string) string {

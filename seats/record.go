@@ -42,5 +42,5 @@ func ledgerDown(err error) error {
 
 func entry(seatID string, c Caller, kind string, content any) ledger.Entry {
 	data, _ := json.Marshal(content) // all of it is plain data
-	return ledger.Entry{Seat: seatID, Run: c.Run, Call: c.Call, Actor: c.actor(), Kind: kind, Body: data}
+	return ledger.Entry{Seat: seatID, Run: c.Run, Call: c.Call, Actor: c.Actor(), Kind: kind, Body: data}
 }

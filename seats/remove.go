@@ -27,7 +27,7 @@ func (m *Manager) retire(ctx context.Context, c Caller, name string, purge bool)
 	r, kept := m.kept[key]
 	if err == nil {
 		r.ID = s.id
-	} else if !kept || !purge {
+	} else if !kept || !purge || !c.Sees(name) {
 		return "", err
 	}
 	removal := entry(r.ID, c, ledger.KindSeat, map[string]any{"event": "rm", "seat": name, "purge": purge})

@@ -12,14 +12,14 @@ import (
 func (m *Manager) Frames(c Caller, seatID, run string) iter.Seq2[protocols.Frame, error] {
 	owned := false
 	for _, s := range m.all() {
-		if s.id == seatID && s.owner == c.UID {
+		if s.id == seatID && s.isOf(c) {
 			s.recorder.Flush()
 			owned = true
 		}
 	}
 	m.changing.Lock()
 	for _, r := range m.kept {
-		owned = owned || (r.ID == seatID && r.Owner == c.UID)
+		owned = owned || (r.ID == seatID && r.Owner == c.UID && c.Sees(r.Spec.Name))
 	}
 	m.changing.Unlock()
 	if !owned {

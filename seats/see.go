@@ -47,6 +47,9 @@ func (s *Seat) See(ctx context.Context, c Caller, r protocols.SeeRequest) (proto
 	case r.Find != "" || r.Image || r.Marks || r.Region != nil:
 		return protocols.SeeReply{}, badRequest(`"find", "image", "marks" and "region" are for the screen; narrow the %s with "query"`, r.What)
 	default:
+		if err := admitTopic(c, r.What); err != nil {
+			return protocols.SeeReply{}, err
+		}
 		k.do = func(ctx context.Context) (protocols.SeeReply, error) {
 			text, err := topic(s, ctx, r.Query)
 			return textReply(text), err

@@ -35,7 +35,10 @@ func badRequest(format string, args ...any) error {
 }
 
 // checkSpec returns the request with its defaults filled in.
-func (m *Manager) checkSpec(spec protocols.SeatRequest) (protocols.SeatRequest, error) {
+func (m *Manager) checkSpec(c Caller, spec protocols.SeatRequest) (protocols.SeatRequest, error) {
+	if err := admitSpec(c, spec); err != nil { // first, as the other checks tell what the host has
+		return spec, err
+	}
 	spec.Size = cmp.Or(spec.Size, defaultSize)
 	switch {
 	case !namePattern.MatchString(spec.Name):

@@ -41,6 +41,9 @@ func (s *Seat) SetWork(ctx context.Context, c Caller, work protocols.Work, copie
 	if _, err := archive.Excluder(work.Exclude); err != nil {
 		return err
 	}
+	if work.By = ""; c.Token != nil {
+		work.By = c.Actor()
+	}
 	ctx, done, err := s.begin(ctx)
 	if err != nil {
 		return err

@@ -31,7 +31,7 @@ type app struct {
 
 // connect returns a client of the daemon, and starts the user's own if need be.
 func (a *app) connect(ctx context.Context) (*client.Client, error) {
-	if home.SharedSocket() != "" {
+	if home.Remote()+home.SharedSocket() != "" {
 		return connectRunning(ctx)
 	}
 	folder, err := home.Find()

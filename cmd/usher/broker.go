@@ -23,7 +23,7 @@ func brokerCommand(a *app) *cobra.Command {
 	command.Example = "  usher broker\n  sudo usher broker try more-workers\n  sudo usher broker promote more-workers"
 	command.AddCommand(brokerServeCommand(a), brokerStatusCommand(a), brokerTryCommand(a), brokerPromoteCommand(a),
 		brokerRestoreCommand(a), brokerBuildCommand(a), brokerRemoveCommand(a), brokerLogCommand(a))
-	return parent(command)
+	return localOnly(parent(command))
 }
 
 func ownBroker() broker.Client { return broker.For(os.Geteuid()) }

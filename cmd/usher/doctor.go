@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"usher/internal/daemon/doctor"
+	"usher/internal/home"
 )
 
 func init() { register(doctorCommand) }
@@ -60,6 +61,8 @@ func (a *app) examine(command *cobra.Command, model *modelFlags, selfTest bool) 
 	switch ofModel := *model != (modelFlags{}) || command.Flags().Changed("model"); {
 	case ofModel && selfTest:
 		return nil, usagef("--self-test needs no model; give one of the two")
+	case selfTest && home.Remote() != "":
+		return nil, refuseRemote("usher doctor --self-test")
 	case selfTest:
 		return doctor.SelfTest(command.Context()), nil
 	case !ofModel:

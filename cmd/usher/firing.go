@@ -43,6 +43,9 @@ func wakeCheckCommand(a *app) *cobra.Command {
 
 // wakeLoop returns a loop with a wake-up's model and budgets.
 func (a *app) wakeLoop(ctx context.Context, id string) (c *client.Client, w protocols.Wake, loop *agentloop.Loop, err error) {
+	if err := refuseRemote("usher run --wake"); err != nil {
+		return nil, w, nil, err
+	}
 	if c, err = a.connect(ctx); err == nil {
 		w, err = c.Wake(ctx, id)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"usher/client"
+	"usher/internal/home"
 	"usher/protocols"
 )
 
@@ -103,6 +104,9 @@ func (a *app) decide(ctx context.Context, args []string, decision protocols.Deci
 			}
 		}
 		decision.Hash, decision.Answer = cmp.Or(decision.Hash, item.Hash), strings.Join(args[1:], " ")
+		if home.Remote() != "" && item.For == "apply" && decision.Status == protocols.StatusApproved && item.Status == protocols.StatusPending {
+			return a.applyHere(ctx, c, item, decision.Hash)
+		}
 		return c.Decide(ctx, item.ID, decision)
 	})
 }

@@ -136,6 +136,8 @@ func describeEntry(entry protocols.LedgerEntry) string {
 		return describeWorkEntry(entry)
 	case "history fork":
 		return fmt.Sprintf("%s forked it from commit %s of %s", who, body.To, body.From)
+	case "token new", "token rm":
+		return describeTokenEntry(entry)
 	case "secret add":
 		return who + " gave it the secret " + body.Name
 	case "secret rm":

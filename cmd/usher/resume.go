@@ -31,6 +31,9 @@ func (a *app) resumeTask(ctx context.Context, f *runFlags, correction string) er
 		}
 		f.seat.name = earlier.Seat
 	}
+	if err := checkInherited(earlier); err != nil && f.model.spec == "" {
+		return err
+	}
 	// The ledger has no base URL. Without it, what a local server was told would go to a cloud.
 	inherits := f.model.spec == "" && f.model.baseURL == ""
 	f.resume, f.model.spec = earlier.ID, cmp.Or(f.model.spec, earlier.Model)

@@ -69,6 +69,9 @@ func (f *seatFlags) request() (protocols.SeatRequest, error) {
 			return request, usagef("--work needs a folder, and %s is a file; `usher cp` copies one file", f.work)
 		}
 	}
+	if home.Remote() != "" && len(f.mounts)+len(f.forward) > 0 {
+		return request, usagef("--mount and --forward need the seat on this machine, and USHER_HOST is set; copy files in with --work or `usher cp`, and run servers in the seat")
+	}
 	for _, path := range f.mounts {
 		absolute, err := filepath.Abs(path)
 		if path == "" || err != nil {

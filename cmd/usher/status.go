@@ -8,6 +8,7 @@ import (
 
 	"usher/client"
 	"usher/internal/home"
+	"usher/protocols"
 )
 
 func init() { register(statusCommand) }
@@ -34,14 +35,18 @@ func statusCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.report(daemon, table([][]string{
+			if daemon.Token != nil {
+				a.reportRemote(daemon)
+				return nil
+			}
+			a.report(daemon, table(append([][]string{
 				{"PID", strconv.Itoa(daemon.PID)},
 				{"Socket", daemon.Socket},
 				{"Home", daemon.Home},
 				{"Version", daemon.Version},
 				{"Started", localTime(daemon.Started)},
 				{"Seats", strconv.Itoa(daemon.Seats)},
-			}))
+			}, listenRows(daemon)...)))
 			if daemon.SharedSocket != "" && daemon.SharedSocket != daemon.Socket {
 				a.note("It also serves the users in [share], at USHER_SOCKET=%s", daemon.SharedSocket)
 			}
@@ -59,8 +64,34 @@ func statusCommand(a *app) *cobra.Command {
 	return command
 }
 
+func listenRows(daemon protocols.Daemon) (rows [][]string) {
+	if daemon.Listen != "" {
+		rows = append(rows, []string{"Listen", daemon.Listen})
+	}
+	if daemon.CA != "" {
+		rows = append(rows, []string{"CA", daemon.CA})
+	}
+	return rows
+}
+
+func (a *app) reportRemote(daemon protocols.Daemon) {
+	a.report(struct {
+		Host string `json:"host"`
+		protocols.Daemon
+	}{home.Remote(), daemon}, table([][]string{
+		{"Host", home.Remote()},
+		{"Token", daemon.Token.Name + ": " + describeToken(*daemon.Token)},
+		{"Version", daemon.Version},
+		{"Started", localTime(daemon.Started)},
+		{"Seats", strconv.Itoa(daemon.Seats)},
+	}))
+}
+
 // connectRunning returns a client of the daemon, or home.ErrNotRunning.
 func connectRunning(ctx context.Context) (*client.Client, error) {
+	if home.Remote() != "" {
+		return client.Connect(ctx)
+	}
 	if socket := home.SharedSocket(); socket != "" {
 		return client.New(client.Options{Socket: socket}), home.Answering(ctx, socket)
 	}

@@ -12,7 +12,7 @@ import (
 func init() { register(stopCommand) }
 
 func stopCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	return localOnly(&cobra.Command{
 		Use:     "stop",
 		Short:   "Stop the daemon and every program in its seats",
 		Long:    "Stop the daemon, every program in its seats and every model server that Usher has started,\nand return when they are gone. The seats and their files are there again when it next starts.",
@@ -32,7 +32,7 @@ func stopCommand(a *app) *cobra.Command {
 			a.report(map[string]bool{"stopped": stopped}, text)
 			return nil
 		},
-	}
+	})
 }
 
 func stopDaemon(ctx context.Context) (wasRunning bool, err error) {

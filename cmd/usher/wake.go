@@ -26,7 +26,7 @@ func wakeCommand(a *app) *cobra.Command {
 	command.Use, command.Aliases, command.GroupID = "wake", nil, groupAgents
 	command.Short = "Start tasks at a time, on a schedule or on an event"
 	command.Example = "  usher wake add a 'cron 0 9 * * 1-5' \"Sum up the new mail\"\n  usher wake ls\n  usher wake rm w3"
-	command.AddCommand(wakeAddCommand(a), wakeListCommand(a), wakeRemoveCommand(a), wakeEnableCommand(a), wakeCheckCommand(a))
+	command.AddCommand(localOnly(wakeAddCommand(a)), wakeListCommand(a), wakeRemoveCommand(a), localOnly(wakeEnableCommand(a)), wakeCheckCommand(a))
 	return parent(command)
 }
 

@@ -36,7 +36,9 @@ func watchCommand(a *app) *cobra.Command {
 to VNC viewers, with one password that only watches and one that may take the seat.
 
 It returns at once. The ports are on 127.0.0.1, and stay open until --stop or the daemon's end.
-Asked again, it prints the same. Over ssh, it prints the line that forwards the ports.`,
+Asked again, it prints the same. Over ssh, it prints the line that forwards the ports.
+
+With USHER_HOST the ports are on this machine, and the command serves them until Ctrl-C.`,
 		Example: `  usher watch
   usher watch a --vnc 5901 --port 7800
   usher watch a --vnc 0.0.0.0:5901 --tls-cert cert.pem --tls-key key.pem
@@ -112,15 +114,22 @@ func (a *app) watch(ctx context.Context, seat string, f watchFlags) error {
 	if err != nil {
 		return err
 	}
+	if home.Remote() != "" {
+		return a.watchRemote(ctx, c, seat, request, f.cert)
+	}
 	open := c.Console
 	if seat != "" {
 		open = c.Seat(seat).Watch
 	}
 	watch, err := open(ctx, request)
-	if err != nil {
-		return err
+	if err == nil {
+		a.reportWatch(watch, f.cert)
 	}
-	text := describeWatch(watch, f.cert)
+	return err
+}
+
+func (a *app) reportWatch(watch protocols.Watch, cert string) {
+	text := describeWatch(watch, cert)
 	if line := sshLine(watch, os.Getenv("SSH_CONNECTION"), loginName()); line != "" {
 		line = "\nYou are here over ssh. To reach this from your own machine, run there:\n  " + line
 		if text += line; a.json {
@@ -128,10 +137,12 @@ func (a *app) watch(ctx context.Context, seat string, f watchFlags) error {
 		}
 	}
 	a.report(watch, text)
-	return nil
 }
 
 func (a *app) stopWatching(ctx context.Context, seat string) error {
+	if home.Remote() != "" {
+		return usagef("with USHER_HOST the daemon opens no port; end `usher watch` with Ctrl-C")
+	}
 	c, err := a.connect(ctx)
 	if err != nil {
 		return err
@@ -161,11 +172,15 @@ func describeWatch(w protocols.Watch, cert string) string {
 	} else {
 		viewer = append(viewer, host+"::"+port) // one colon would be a display's number
 	}
+	control := w.ControlPassword + "  takes the seat at the first key or click"
+	if w.ControlPassword == "" {
+		control = "none, as the token lacks the right approve"
+	}
 	return table([][]string{
 		{"Console", w.URL},
 		{"VNC", w.VNC},
 		{"Password", w.Password + "  only watches"},
-		{"Control password", w.ControlPassword + "  takes the seat at the first key or click"},
+		{"Control password", control},
 		{"Viewer", strings.Join(viewer, " ")},
 	}) + "\nWhoever has the link can take your seats.\n" + typingWarning + "\n"
 }

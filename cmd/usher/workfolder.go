@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -36,9 +37,15 @@ func (a *app) openWork(ctx context.Context, seat *client.Seat, dir string) (*wor
 		if w.work.Folder, err = spellFolder(dir); err != nil {
 			return nil, err
 		}
+		if err := a.claimFolder(ctx, &w.work); err != nil {
+			return nil, err
+		}
 	}
 	if w.work.Folder == "" {
 		return nil, protocols.Errorf(protocols.BadRequest, "the seat %s does not know which folder it is a copy of; name that once, with --work DIR", info.Name)
+	}
+	if err := checkClaim(info.Name, w.work); err != nil {
+		return nil, err
 	}
 	w.Folder, err = a.openFolder(ctx, worldline.Unspell(w.work.Folder))
 	return w, err
@@ -115,7 +122,9 @@ func (a *app) proposalToRead(ctx context.Context, seat *client.Seat, o client.Pr
 		return p, err
 	}
 	w, err := a.openWork(ctx, seat, "")
-	if err != nil {
+	if errors.Is(err, errForeignFolder) {
+		return p, nil
+	} else if err != nil {
 		return p, err
 	}
 	defer w.Close()

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"errors"
 	"io"
 	"net/http"
 
@@ -91,6 +92,9 @@ func (s *server) relay(w http.ResponseWriter, r *http.Request, access string) {
 	}
 	defer func() { _ = socket.CloseNow() }()
 	seat, err := s.seat(r).RFB(r.Context(), access)
+	if refusal, ok := errors.AsType[*protocols.Error](err); ok && refusal.Code == protocols.Denied && access == "control" {
+		seat, err = s.seat(r).RFB(r.Context(), "watch") // a token that may not approve still sees the screen
+	}
 	if err != nil {
 		return // the daemon's words would name the seats that there are
 	}

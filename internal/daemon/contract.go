@@ -55,12 +55,19 @@ func (s *server) complete(r *request, c protocols.Contract) (protocols.Contract,
 	if err != nil {
 		return c, err
 	}
+	if r.caller.Token != nil {
+		config.InspectUnits = nil
+	}
 	c.Mounts, c.Allow, c.Forward, c.Env = list(c.Mounts), list(c.Allow), list(c.Forward), list(c.Env)
 	c.Secrets, c.Unenforced, c.Units = list(c.Secrets), list(c.Unenforced), list(config.InspectUnits)
-	d := &drafting{c, r, r.caller.UID != s.uid}
+	d := &drafting{c, r, r.caller.UID != s.uid || r.caller.Token != nil}
 	d.wordClauses()
 	for _, kind := range seats.AskKinds() {
-		for _, terms := range askTerms[kind](d) {
+		termsOf := askTerms[kind]
+		if !r.caller.MayAsk(kind) {
+			termsOf = always(byNobody, "refused: the agent is on another machine")
+		}
+		for _, terms := range termsOf(d) {
 			terms.For = kind
 			d.Asks = append(d.Asks, terms)
 		}

@@ -1,7 +1,7 @@
-// Package daemon serves Usher's API: HTTP and JSON on a Unix socket.
+// Package daemon serves Usher's API: HTTP and JSON on a Unix socket, and over TLS.
 //
 // It decides who may call which route, and turns requests into calls of package
-// seats, the inbox and the ledger. The kernel says who a caller is. The daemon
+// seats, the inbox and the ledger. The kernel or a token says who a caller is. The daemon
 // never opens a path that a caller names: files cross as tar streams.
 package daemon
 
@@ -20,6 +20,7 @@ import (
 	"usher/internal/firewall"
 	"usher/internal/home"
 	"usher/internal/inbox"
+	"usher/internal/keyring"
 	"usher/internal/ledger"
 	"usher/internal/metrics"
 	"usher/internal/wake"
@@ -52,6 +53,8 @@ type Options struct {
 	Supervised bool
 	// Ready is called once the daemon listens.
 	Ready func(socket string)
+	// Listening, which may be nil, is called before that with the address for other machines, if there is one.
+	Listening func(address, caFile string)
 	// Console makes the web page, which reaches the daemon through c and admits
 	// those who have the token.
 	Console func(c *client.Client, token string) http.Handler
@@ -68,6 +71,7 @@ type server struct {
 	inbox   *inbox.Inbox
 	wakes   *wake.Scheduler
 	seats   *seats.Manager
+	tokens  *keyring.Ring
 	metrics *metrics.Metrics
 	stop    context.CancelCauseFunc
 	// supervised is as in Options.
@@ -107,6 +111,16 @@ func Serve(ctx context.Context, o Options) error {
 }
 
 func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err error) {
+	if err := s.openTokens(o.Settings.Tokens); err != nil {
+		return err
+	}
+	// Before the socket, so that whoever has started the daemon hears of a port that is taken.
+	remote, err := s.listen(ctx, o.Settings.Listening)
+	if err != nil {
+		return err
+	} else if remote != nil {
+		defer func() { _ = remote.Close() }()
+	}
 	if s.ledger, err = ledger.Open(o.Folder.Ledger()); err != nil {
 		return fmt.Errorf("cannot open the ledger: %w", err)
 	}
@@ -159,8 +173,14 @@ func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err err
 	defer s.wakes.Stop()
 	go s.stopWhenDeleted(ctx, claim)
 	s.log.Info("listening", "socket", s.about.Socket, "pid", s.about.PID, "version", s.about.Version)
+	if remote != nil {
+		s.log.Info("listening for other machines", "address", s.about.Listen)
+		if o.Listening != nil {
+			o.Listening(s.about.Listen, s.about.CA)
+		}
+	}
 	o.Ready(s.about.Socket)
-	return s.serve(ctx, doors)
+	return s.serve(ctx, doors, remote)
 }
 
 func (s *server) stopWhenDeleted(ctx context.Context, claim *home.Claim) {
@@ -172,7 +192,7 @@ func (s *server) stopWhenDeleted(ctx context.Context, claim *home.Claim) {
 }
 
 // serve answers requests until ctx ends, and then cancels those that are running.
-func (s *server) serve(ctx context.Context, doors []net.Listener) error {
+func (s *server) serve(ctx context.Context, doors []net.Listener, remote net.Listener) error {
 	calls, cancelCalls := context.WithCancelCause(context.Background())
 	web := &http.Server{
 		Handler:           s.handler(),
@@ -182,7 +202,12 @@ func (s *server) serve(ctx context.Context, doors []net.Listener) error {
 		ReadHeaderTimeout: headerTimeout,
 		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelError),
 	}
-	failed := make(chan error, len(doors))
+	failed := make(chan error, len(doors)+1)
+	servers := []*http.Server{web}
+	if remote != nil {
+		servers = append(servers, s.remoteServer(calls))
+		go func() { failed <- servers[1].Serve(remote) }()
+	}
 	for _, door := range doors {
 		go func() { failed <- web.Serve(door) }()
 	}
@@ -195,8 +220,10 @@ func (s *server) serve(ctx context.Context, doors []net.Listener) error {
 	cancelCalls(errStopping)
 	drain, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
-	if web.Shutdown(drain) != nil {
-		_ = web.Close()
+	for _, web := range servers {
+		if web.Shutdown(drain) != nil {
+			_ = web.Close()
+		}
 	}
 	return err
 }

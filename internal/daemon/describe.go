@@ -15,7 +15,10 @@ func init() {
 func (s *server) describe(*request) (any, error) {
 	described := make([]openapi.Route, len(routes))
 	for i, r := range routes {
-		described[i] = openapi.Route{Shape: r.shape, Pattern: r.pattern, Right: string(r.right), Query: r.query}
+		described[i] = openapi.Route{Shape: r.shape, Pattern: r.pattern, Right: string(r.right), TokenRight: tokenRight(r), Query: r.query}
+	}
+	for _, p := range probes {
+		described = append(described, p.described())
 	}
 	return openapi.Describe(s.about.Version, described), nil
 }

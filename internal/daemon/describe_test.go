@@ -17,7 +17,8 @@ type media map[string]struct{ Schema json.RawMessage }
 
 type operation struct {
 	OperationID string
-	Right       right `json:"x-usher-right"`
+	Right       right  `json:"x-usher-right"`
+	TokenRight  string `json:"x-usher-token-right"`
 	Parameters  []struct {
 		In, Name string
 		Schema   struct{ Type, Format string }
@@ -145,6 +146,7 @@ var tour = []string{
 	`POST /v1/runs?lead=true {"seat": "b", "task": "t"}`,
 	`POST /v1/runs {"seat": "b", "task": "t"}`, `POST /v1/runs/ID/events {"kind": "usage", "cost": 0.5}`,
 	`POST /v1/runs/ID/stop`, `GET /v1/runs/ID`,
+	`POST /v1/tokens {"name": "t", "seats": ["b"], "rights": ["watch"], "expires": "2100-01-01T00:00:00Z"}`, `GET /v1/tokens`, `DELETE /v1/tokens/t`,
 	`GET /v1/events?after=0`,
 }
 

@@ -72,7 +72,7 @@ func (f *follower) sendSeats() error {
 
 func (f *follower) sendInbox() error {
 	f.inboxChanged = f.inbox.Changed()
-	items, err := f.items(inbox.Filter{Owner: f.r.caller.UID, Pending: true})
+	items, err := f.items(f.r, inbox.Filter{Owner: f.r.caller.UID, Pending: true})
 	if err != nil {
 		return err
 	}
@@ -95,6 +95,9 @@ func (f *follower) sendEntries() error {
 		return ledgerError(f.r, err)
 	}
 	for _, entry := range entries {
+		if entry.Seq > head { // a seat may have been made since the filter was, and the ledger rings again
+			break
+		}
 		if err := f.send(protocols.Event{Entry: new(protocols.LedgerEntry(entry))}); err != nil {
 			return err
 		}

@@ -34,6 +34,8 @@ type tenant struct {
 	t   *testing.T
 	uid int
 	raw *http.Transport
+	// token is set if it is no user, and comes over TLS.
+	token string
 	// mark is in all that the user has stored.
 	mark string
 	// seat is the name of the second seat, and names has all that the API knows the user's things by.
@@ -51,6 +53,7 @@ func startShared(t *testing.T) (tenants []*tenant) {
 	shared := must(os.MkdirTemp("/tmp", "usher-test-")) // t.TempDir may be too long for a socket
 	ready, done := make(chan string, 1), make(chan error, 1)
 	o := Options{Folder: folder, GuestSocket: filepath.Join(shared, "socket"), Ready: func(socket string) { ready <- socket }, Console: listing}
+	o.Settings.Listen = "127.0.0.1:0"
 	go func() { done <- s.run(t.Context(), o, claim) }()
 	select {
 	case <-ready:
@@ -131,6 +134,7 @@ func (u *tenant) send(line, run string) (status int, body string) {
 	path, content, _ := strings.Cut(rest, " ")
 	request := must(http.NewRequestWithContext(u.t.Context(), method, "http://usher"+path, strings.NewReader(content)))
 	request.Header.Set(protocols.HeaderRun, run)
+	request.Header.Set("Authorization", "Bearer "+u.token)
 	response, err := u.raw.RoundTrip(request)
 	if err != nil {
 		u.t.Fatal(err)

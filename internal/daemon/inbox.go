@@ -19,14 +19,16 @@ func (s *server) listInbox(r *request) (any, error) {
 		}
 		filter.SeatID = seat.Info().ID
 	}
-	return s.items(filter)
+	return s.items(r, filter)
 }
 
-func (s *server) items(filter inbox.Filter) ([]protocols.InboxItem, error) {
+func (s *server) items(r *request, filter inbox.Filter) ([]protocols.InboxItem, error) {
 	items, err := s.inbox.List(filter)
-	shown := make([]protocols.InboxItem, len(items))
-	for i, item := range items {
-		shown[i] = item.InboxItem
+	shown := make([]protocols.InboxItem, 0, len(items))
+	for _, item := range items {
+		if r.caller.Sees(item.Seat) {
+			shown = append(shown, item.InboxItem)
+		}
 	}
 	return shown, err
 }
@@ -42,6 +44,9 @@ func (s *server) decideItem(r *request) (any, error) {
 		return nil, err
 	}
 	item, err := s.inbox.Decide(r.caller.UID, r.PathValue("id"), decision, func(item inbox.Item) error {
+		if err := admitApproval(r, item); err != nil {
+			return err
+		}
 		if err := s.record(r, ledger.Entry{Seat: item.SeatID, Run: item.Run, Kind: ledger.KindInbox}, item.InboxItem); err != nil {
 			return err
 		}

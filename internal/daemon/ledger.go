@@ -8,6 +8,7 @@ import (
 
 	"usher/internal/ledger"
 	"usher/protocols"
+	"usher/seats"
 )
 
 const defaultTail, maxTail = 20, 10_000
@@ -37,7 +38,10 @@ func (s *server) note(actor string, entry ledger.Entry, body any) {
 // own narrows a filter to the caller's entries. Every reading of the ledger for a caller goes through it.
 func (s *server) own(r *request, f ledger.Filter) ledger.Filter {
 	if len(s.guests) > 0 {
-		f.Owner, f.Unowned = r.actor(), r.caller.UID == s.uid
+		f.Owner, f.Unowned = seats.Caller{UID: r.caller.UID}.Actor(), r.caller.UID == s.uid
+	}
+	if token := r.caller.Token; token != nil && !token.CoversAll() {
+		f.Among = &ledger.Seats{IDs: s.seats.IDs(r.caller), Names: token.Seats, Maker: token.Actor()}
 	}
 	return f
 }

@@ -17,8 +17,8 @@ const stopGrace = 3 * time.Second
 
 // liveRun is a run that this daemon opened, and that has not ended.
 type liveRun struct {
-	id, seatID string
-	owner      int
+	id, seat, seatID string
+	owner            int
 	// led is set if its loop keeps a connection open, and so hears of a stop.
 	led bool
 	// stopped ends when a person stops the run. cut ends when its calls must.
@@ -38,7 +38,8 @@ type liveRuns struct {
 }
 
 func (l *liveRuns) add(c seats.Caller, id string, seat *seats.Seat, led bool) *liveRun {
-	run := &liveRun{id: id, owner: c.UID, seatID: seat.Info().ID, leave: seat.Attend(id), led: led, over: make(chan struct{})}
+	info := seat.Info()
+	run := &liveRun{id: id, owner: c.UID, seat: info.Name, seatID: info.ID, leave: seat.Attend(id), led: led, over: make(chan struct{})}
 	run.stopped, run.stop = context.WithCancel(context.Background())
 	run.cut, run.cutCalls = context.WithCancel(context.Background())
 	l.mu.Lock()
@@ -54,7 +55,7 @@ func (l *liveRuns) add(c seats.Caller, id string, seat *seats.Seat, led bool) *l
 func (l *liveRuns) get(c seats.Caller, id string) *liveRun {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if run := l.byID[id]; run != nil && run.owner == c.UID {
+	if run := l.byID[id]; run != nil && run.owner == c.UID && c.Sees(run.seat) {
 		return run
 	}
 	return nil

@@ -50,7 +50,11 @@ func (s *server) observe(route route, r *http.Request, failure *protocols.Error,
 		s.metrics.Call(tool, code, took)
 	}
 	if s.log.Enabled(r.Context(), slog.LevelDebug) {
-		s.log.Debug("request", "route", route.pattern, "uid", peerOf(r.Context()), "seat", fmt.Sprintf("%.64s", r.PathValue("seat")),
+		who := slog.Int("uid", peerOf(r.Context()))
+		if token := tokenOf(r.Context()); token != nil {
+			who = slog.String("token", token.Name)
+		}
+		s.log.Debug("request", "route", route.pattern, who, "seat", fmt.Sprintf("%.64s", r.PathValue("seat")),
 			"run", fmt.Sprintf("%.64s", r.Header.Get(protocols.HeaderRun)), "code", code, "ms", float64(took.Microseconds())/1000)
 	}
 }

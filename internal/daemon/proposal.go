@@ -49,6 +49,9 @@ func (s *server) recordCheck(r *request) (any, error) {
 	if !validID.MatchString(check.Run) {
 		return nil, protocols.Errorf(protocols.BadRequest, `"run" must be the id of a run`)
 	}
+	if err := s.admitRun(r, check.Run); err != nil {
+		return nil, err
+	}
 	return nothing, seat.RecordCheck(r.Context(), r.caller, check)
 }
 

@@ -26,13 +26,19 @@ type request struct {
 // newRequest checks a request's caller, headers and query against its route.
 func (s *server) newRequest(route route, w http.ResponseWriter, raw *http.Request) (r *request, err error) {
 	r = &request{Request: raw, w: w, caller: seats.Caller{UID: peerOf(raw.Context())}}
-	if err := s.admit(r.caller.UID, route.right); err != nil {
+	if token := tokenOf(raw.Context()); token != nil {
+		r.caller = seats.Caller{UID: s.uid, Token: token}
+	}
+	if err := s.admitRoute(r, route); err != nil {
 		return nil, err
 	}
 	if r.caller.Run, err = headerID(raw.Header, protocols.HeaderRun); err != nil {
 		return nil, err
 	}
 	if r.caller.Call, err = headerID(raw.Header, protocols.HeaderCall); err != nil {
+		return nil, err
+	}
+	if err := s.admitRun(r, r.caller.Run); err != nil {
 		return nil, err
 	}
 	r.query, err = parseQuery(raw.URL.RawQuery, route.query)
@@ -110,4 +116,4 @@ func (r *request) time(name string) (time.Time, error) {
 }
 
 // actor names the caller in the ledger.
-func (r *request) actor() string { return "uid:" + strconv.Itoa(r.caller.UID) }
+func (r *request) actor() string { return r.caller.Actor() }

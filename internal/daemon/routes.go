@@ -27,6 +27,7 @@ type route struct {
 
 type none = openapi.None
 
+// routes is the API. A token may use only those that tokenRoutes names.
 var routes = []route{
 	{"POST /v1/seats", drive, nil, (*server).createSeat, openapi.Of[protocols.SeatRequest, protocols.Seat]("create seat")},
 	{"GET /v1/seats", watch, nil, (*server).listSeats, openapi.Of[none, []protocols.Seat]("list seats")},
@@ -110,6 +111,10 @@ var routes = []route{
 	{"GET /v1/ledger", watch, []string{"seat", "run", "after", "last", "first", "since", "until", "without"}, (*server).tailLedger, openapi.Of[none, []protocols.LedgerEntry]("read ledger")},
 	{"GET /v1/ledger/verify", watch, []string{"head"}, (*server).verifyLedger, openapi.Of[none, protocols.LedgerReport]("verify ledger")},
 
+	{"POST /v1/tokens", administer, nil, (*server).addToken, openapi.Of[protocols.TokenRequest, protocols.Token]("create token")},
+	{"GET /v1/tokens", administer, nil, (*server).listTokens, openapi.Of[none, []protocols.Token]("list tokens")},
+	{"DELETE /v1/tokens/{id}", administer, nil, (*server).revokeToken, openapi.Of[none, none]("revoke token")},
+
 	{"GET /v1/tools", watch, nil, (*server).listTools, openapi.Of[none, []protocols.Tool]("list tools")},
 	{"GET /v1/status", watch, nil, (*server).status, openapi.Of[none, protocols.Daemon]("show status")},
 	{"GET /v1/metrics", administer, nil, (*server).serveMetrics, openapi.Of[none, openapi.Text]("read metrics")},
@@ -124,7 +129,9 @@ func (s *server) handler() http.Handler {
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) { s.answer(route, w, r) })
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if matches(mux, r.Method, r) {
+		if probe := probeOf(r); probe != nil {
+			probe.answer(r.Context(), s, w)
+		} else if matches(mux, r.Method, r) {
 			mux.ServeHTTP(w, r)
 		} else {
 			refuseRoute(mux, w, r)

@@ -39,12 +39,15 @@ func (s *server) startRun(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.admitRun(r, wanted.Resumes); err != nil {
+		return nil, err
+	}
 	run := s.runs.add(r.caller, "run-"+strings.ToLower(rand.Text()[:10]), seat, led)
 	if err := s.record(r, ledger.Entry{Seat: run.seatID, Run: run.id, Kind: ledger.KindRun}, wanted); err != nil {
 		s.runs.end(run, func() {})
 		return nil, err
 	}
-	about := runOf(wanted, run.id, run.seatID, time.Now().UTC())
+	about := runOf(wanted, ledger.Entry{Run: run.id, Seat: run.seatID, Actor: r.actor(), Time: time.Now().UTC()})
 	about.Running = true
 	if led {
 		s.attend(r, run, wanted)
@@ -53,11 +56,15 @@ func (s *server) startRun(r *request) (any, error) {
 	return about, nil
 }
 
-func runOf(r protocols.RunRequest, id, seatID string, started time.Time) protocols.Run {
-	return protocols.Run{
-		ID: id, Seat: r.Seat, SeatID: seatID, Task: r.Task, Model: r.Model, Server: r.Server,
-		Resumes: r.Resumes, Correction: r.Correction, Wake: r.Wake, Started: started,
+func runOf(r protocols.RunRequest, start ledger.Entry) protocols.Run {
+	run := protocols.Run{
+		ID: start.Run, Seat: r.Seat, SeatID: start.Seat, Task: r.Task, Model: r.Model, Server: r.Server,
+		Resumes: r.Resumes, Correction: r.Correction, Wake: r.Wake, Started: start.Time,
 	}
+	if strings.HasPrefix(start.Actor, "token:") {
+		run.By = start.Actor
+	}
+	return run
 }
 
 func (s *server) recordRun(r *request) (any, error) {
@@ -143,7 +150,7 @@ func (s *server) listRuns(r *request) (any, error) {
 func (s *server) describeRun(r *request, start ledger.Entry) (protocols.Run, error) {
 	var wanted protocols.RunRequest
 	_ = json.Unmarshal(start.Body, &wanted)
-	run := runOf(wanted, start.Run, start.Seat, start.Time)
+	run := runOf(wanted, start)
 	run.Running = s.runs.get(r.caller, start.Run) != nil // before its end is read, which is recorded before the run is forgotten
 	ends, err := s.ledger.Tail(r.Context(), s.own(r, ledger.Filter{Run: run.ID, Kind: ledger.KindEnd, Last: 1}))
 	if err == nil {

@@ -6,12 +6,17 @@ import (
 	"net/http"
 
 	"golang.org/x/sys/unix"
+
+	"usher/protocols"
 )
 
 func (s *server) status(r *request) (any, error) {
 	about := s.about
 	if r.caller.UID != s.uid {
 		about.Socket = about.SharedSocket
+	}
+	if token := r.caller.Token; token != nil {
+		about = protocols.Daemon{Version: about.Version, Started: about.Started, Token: (*protocols.TokenRequest)(token)}
 	}
 	about.Seats = len(s.seats.List(r.caller))
 	return about, nil

@@ -42,6 +42,12 @@ func (s *server) listWakes(r *request) (any, error) {
 	}
 	list := []protocols.Wake{}
 	for _, w := range s.wakes.List(r.caller.UID, seatID) {
+		if r.caller.Token != nil { // for whom no errand is run
+			if r.caller.Sees(w.Seat) {
+				list = append(list, w.Wake)
+			}
+			continue
+		}
 		alike := slices.IndexFunc(list, func(other protocols.Wake) bool {
 			return other.Model == w.Model && other.Server == w.Server && other.Settings == w.Settings
 		})
@@ -82,7 +88,7 @@ func (s *server) startWakes(ctx context.Context) error {
 // a person stops does not come back by those that it has set.
 func (s *server) attend(r *request, run *liveRun, wanted protocols.RunRequest) {
 	leave := s.wakes.Attend(wake.Run{
-		RunRequest: wanted, ID: run.id, SeatID: run.seatID, Owner: r.caller.UID, ByPerson: s.admit(r.caller.UID, approve) == nil,
+		RunRequest: wanted, ID: run.id, SeatID: run.seatID, Owner: r.caller.UID, ByPerson: r.caller.Token == nil && s.admit(r.caller.UID, approve) == nil,
 	})
 	go func() {
 		defer leave()

@@ -116,8 +116,11 @@ func (s *server) serveRFB(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.admit(r.caller.UID, needed); err != nil {
+	if err := s.permit(r, needed); err != nil {
 		return nil, err
+	}
+	if access == seats.AccessPassword && r.caller.Token != nil { // a password may give more than the token has
+		return nil, protocols.Errorf(protocols.Denied, "a token needs no password; ask for the access watch or control")
 	}
 	seat, err := s.seat(r)
 	if err != nil {

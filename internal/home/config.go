@@ -121,6 +121,8 @@ func checkKeys(meta toml.MetaData) error {
 			return fmt.Errorf("[%s]: a key has no place in this file; name a variable with key_env, or a file with key_file", key[:depth])
 		case key[0] == "smtp" && name == "password", key[0] == "destinations" && name == "token":
 			return fmt.Errorf("[%s]: a %s has no place in this file; name a file with %[2]s_file, or a systemd credential with %[2]s_credential", key[:depth], name)
+		case key[0] == "serve" && depth == 3 && (name == "token" || name == "secret"):
+			return fmt.Errorf("[%s]: a token has no place in this file; name the one that holds it with file", key[:depth])
 		case key[0] == "models" && name == "url":
 			return fmt.Errorf("[%s]: %s", key[:depth], suggest.Unknown("key", name, []string{"base_url"}))
 		case key[0] == "models" && depth == 2 && meta.Type(key[:3]...) == "Hash" && strings.ContainsAny(key[1], "0123456789"):
@@ -148,10 +150,11 @@ func keysNear(key toml.Key) (known []string, depth int) {
 			break
 		}
 		fields := map[string]reflect.Type{}
-		for field := range table.Fields() {
-			fields[field.Tag.Get("toml")] = field.Type
+		for _, field := range reflect.VisibleFields(table) {
+			if name := field.Tag.Get("toml"); name != "" && name != "-" {
+				fields[name] = field.Type
+			}
 		}
-		delete(fields, "-")
 		if table = fields[key[depth]]; table == nil {
 			return slices.Sorted(maps.Keys(fields)), depth
 		}
@@ -206,5 +209,5 @@ func (c *Config) readVariables() error {
 			}
 		}
 	}
-	return nil
+	return c.Serve.readVariables()
 }

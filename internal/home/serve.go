@@ -17,6 +17,9 @@ type Serve struct {
 	Metrics   string `toml:"metrics"`
 	LogFormat string `toml:"log_format"`
 	LogLevel  string `toml:"log_level"`
+
+	Listening
+	Tokens map[string]ProvidedToken `toml:"tokens"`
 }
 
 // leastLedgerResults keeps a forgotten unit from purging every result for good.
@@ -29,5 +32,5 @@ func (s Serve) check() error {
 	if address, err := netip.ParseAddrPort(s.Metrics); s.Metrics != "" && (err != nil || address.Port() == 0) {
 		return fmt.Errorf(`metrics is an IP address and a port, such as "127.0.0.1:9464", not %.64q`, s.Metrics)
 	}
-	return cmp.Or(oneOf("log_format", s.LogFormat, "text", "json"), oneOf("log_level", s.LogLevel, "debug", "info", "warn", "error"))
+	return cmp.Or(s.Check(), oneOf("log_format", s.LogFormat, "text", "json"), oneOf("log_level", s.LogLevel, "debug", "info", "warn", "error"))
 }

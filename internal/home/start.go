@@ -21,11 +21,15 @@ const DetachFlag = "detached"
 // list of what is harmless, since no list can name every variable with a key in it.
 var inherited = []string{
 	"PATH", "HOME", "USER", "LOGNAME", "TZ", "LANG", "LC_ALL", "XDG_CONFIG_HOME", "USHER_BROKER", "CREDENTIALS_DIRECTORY", "USHER_FIREWALL",
+	"USHER_LISTEN", "USHER_TLS_CERT", "USHER_TLS_KEY", "USHER_TLS_NAMES",
 	"GOCOVERDIR", "GODEBUG", "GOGC", "GOMAXPROCS", "GOMEMLIMIT", "GORACE", "GOTRACEBACK",
 }
 
 // Start returns the socket of the folder's daemon, and starts one if none runs.
 func (f Folder) Start(ctx context.Context) (string, error) {
+	if Remote() != "" {
+		return "", errRemote
+	}
 	socket, err := f.Running(ctx)
 	// A daemon that starts without a word and is not there was stopped at once
 	// by somebody else, which is worth another try.

@@ -28,6 +28,7 @@ const (
 	KindSay     = "say"     // a person's word to an agent
 	KindWatch   = "watch"   // a seat or the console was opened to viewers, or closed
 	KindSecret  = "secret"  // a person gave a seat a secret, or removed one
+	KindToken   = "token"   // a person made a token, or revoked one
 	KindRun     = "run"     // a run began
 	KindUsage   = "usage"   // what a run has spent
 	KindStop    = "stop"    // a person stopped a run

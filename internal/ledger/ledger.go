@@ -126,6 +126,9 @@ func (l *Ledger) Note(e Entry) {
 	}
 }
 
+// Flush returns once the notes that are queued are on disk, or with the reason why they cannot be.
+func (l *Ledger) Flush(ctx context.Context) error { return l.await(ctx, nil) }
+
 // Censor has every later entry stored with the body that f returns for it.
 func (l *Ledger) Censor(f func(Entry) []byte) { l.censor.Store(&f) }
 

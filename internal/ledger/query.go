@@ -23,6 +23,8 @@ type Filter struct {
 	// itself recorded of their seats. Unowned adds those that are no user's.
 	Owner   string
 	Unowned bool
+	// Among, unless it is nil, keeps only the entries of some seats.
+	Among *Seats
 	// Without is a kind to leave out.
 	Without string
 	// After leaves out the entries up to this Seq.
@@ -34,6 +36,17 @@ type Filter struct {
 	// Since and Until leave out the entries before the one, and from the other on.
 	Since, Until time.Time
 }
+
+// Seats are those with the IDs, and those that Maker made with a name that matches one of the
+// patterns in Names, which stays known when they are purged.
+type Seats struct {
+	IDs, Names []string
+	Maker      string
+}
+
+const isAmong = `(+seat IN (SELECT value FROM json_each(?)) OR seat != '' AND (SELECT iif(first.actor = ?, EXISTS (
+	SELECT 1 FROM bodies, json_each(?) AS name WHERE bodies.seq = first.seq AND json_extract(CAST(body AS TEXT), '$.seat') GLOB name.value), 0)
+	FROM entries AS first WHERE first.seat = entries.seat ORDER BY first.seq LIMIT 1))`
 
 // ownerOf is the user of an entry, or NULL. A seat's owner is the first user who did anything to it,
 // which stays known when the seat is purged.
@@ -59,6 +72,11 @@ func (f Filter) where() (where string, args []any) {
 	}
 	if f.Owner != "" {
 		and("ifnull("+ownerOf+" = ?, ?)", f.Owner, f.Unowned)
+	}
+	if f.Among != nil {
+		ids, _ := json.Marshal(f.Among.IDs) // both are plain data
+		names, _ := json.Marshal(f.Among.Names)
+		and(isAmong, string(ids), f.Among.Maker, string(names))
 	}
 	// A clock can be set back, so times only narrow down the numbers. A later page has its number already.
 	narrow := f.Seat == "" && f.Run == "" && f.After == 0

@@ -50,6 +50,8 @@ func (s *session) call(ctx context.Context, call client.Call) (client.Result, er
 	result, err := r.daemon.Seat(s.options.Seat).Call(ctx, call)
 	if err != nil && r.stopped() {
 		err = errStopped
+	} else if refusal, ok := errors.AsType[*protocols.Error](context.Cause(r.life)); err != nil && ok && refusal.Code == protocols.Denied {
+		err = refusal // its token has ended
 	} else if err != nil && r.life.Err() != nil {
 		err = protocols.Errorf(protocols.Interrupted, "the daemon stopped, and the seat's applications with it; its files are kept, and the next call starts it again")
 	}

@@ -37,6 +37,9 @@ type examination struct {
 
 // Run tries every prerequisite, also after one has failed.
 func Run(ctx context.Context) []Check {
+	if home.Remote() != "" {
+		return examine(ctx, []step{{"remote daemon", remoteDaemon}})
+	}
 	e := newExamination()
 	defer e.close()
 	var steps []step

@@ -9,6 +9,22 @@ import (
 	"usher/internal/home"
 )
 
+// remoteDaemon tries the daemon that USHER_HOST names. No seat runs on this machine, so nothing else is needed of it.
+func remoteDaemon(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	c, err := client.Connect(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer c.Close()
+	daemon, err := c.Status(ctx)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%s takes the token %s; `usher doctor` on that machine checks what its seats need", home.Remote(), daemon.Token.Name), nil
+}
+
 // sharedDaemon tries the daemon that USHER_SOCKET names, or the system service. The other checks do not speak for it, as it runs as root.
 func sharedDaemon(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)

@@ -77,8 +77,13 @@ type Route struct {
 	Shape
 	// Pattern is as for http.ServeMux, with a method.
 	Pattern, Right string
-	Query          []string
+	// TokenRight is the right that a token needs, and "" if none may use the route.
+	TokenRight string
+	Query      []string
 }
+
+// NoRight is the Right of a route that anybody may use.
+const NoRight = "none"
 
 // Describe returns the description of the routes, to be encoded as JSON.
 func Describe(version string, routes []Route) any {
@@ -94,11 +99,15 @@ func Describe(version string, routes []Route) any {
 		"openapi": "3.1.0",
 		"info": object{
 			"title": "Usher", "version": version,
-			"description": "Served on the Unix socket that `usher status --json` names. The kernel identifies the caller, and x-usher-right is the right that a route needs.",
+			"description": "Served on the Unix socket that `usher status --json` names. The kernel identifies the caller, and x-usher-right is the right that a route needs. " +
+				"With `usher serve --listen`, the routes that have x-usher-token-right are also served over TLS, to a token with that right.",
 		},
-		"servers":    []object{{"url": "http://usher"}},
+		"servers": []object{
+			{"url": "http://usher", "description": "The Unix socket, which needs no token"},
+			{"url": "https://{host}", "description": "The address of --listen", "variables": object{"host": object{"default": "localhost:7443"}}},
+		},
 		"paths":      paths,
-		"components": object{"schemas": s},
+		"components": object{"schemas": s, "securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}}},
 	}
 }
 
@@ -116,6 +125,9 @@ func (r Route) operation(s schemas) object {
 	operation := object{
 		"operationId": strings.Join(words, ""), "summary": capital(r.name), "x-usher-right": r.Right,
 		"responses": responses,
+	}
+	if r.TokenRight != "" {
+		operation["x-usher-token-right"], operation["security"] = r.TokenRight, []object{{}, {"token": []string{}}}
 	}
 	if r.body != reflect.TypeFor[None]() {
 		operation["requestBody"] = object{"required": true, "content": s.content(r.body)}
