@@ -1,7 +1,6 @@
 """The client for asyncio. Cancelling a call hangs up, which ends it in the daemon too."""
 
 import asyncio
-import os
 from collections.abc import Callable, Coroutine
 from contextlib import aclosing, suppress
 from functools import wraps
@@ -10,7 +9,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import httpx2
 from typing_extensions import Self
 
-from . import _calls, _daemon
+from . import _calls, _daemon, _remote
 from ._link import Link, answered
 
 P = ParamSpec("P")
@@ -33,6 +32,7 @@ def _method(
 
 
 async def _send(link: Link[httpx2.AsyncHTTPTransport], request: httpx2.Request) -> httpx2.Response:
+    link.address(request)
     request.extensions["trace"] = _check_peer
     if transport := link.transport:
         with suppress(httpx2.ConnectError):  # nothing was sent
@@ -77,13 +77,23 @@ class AsyncSeat:
 
 
 class AsyncClient:
-    """Talks to the daemon on `socket`, or else to that of the usher command, which it starts if need be.
+    """Talks to the daemon on `socket` or at `host`, or else to that of the usher command, which it starts if need be.
+
+    A `host` is on another machine, and needs a `token`. `ca` is the file of the authority that vouches for it. Their
+    defaults are in USHER_HOST, USHER_TOKEN or USHER_TOKEN_FILE, and USHER_CA.
 
     The tasks of one event loop may share it.
     """
 
-    def __init__(self, socket: str | os.PathLike[str] | None = None) -> None:
-        self._link = Link(httpx2.AsyncHTTPTransport, socket)
+    def __init__(
+        self,
+        socket: _remote.FilePath | None = None,
+        *,
+        host: str | None = None,
+        token: str | None = None,
+        ca: _remote.FilePath | None = None,
+    ) -> None:
+        self._link = Link(httpx2.AsyncHTTPTransport, socket, _remote.find(socket, host, token, ca))
 
     new_seat = _method(_calls.new_seat)
     tools = _method(_calls.tools)

@@ -4,31 +4,46 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from socket import IPPROTO_TCP, SO_KEEPALIVE, SOL_SOCKET, TCP_KEEPIDLE, TCP_KEEPINTVL
 from typing import Generic, TypeVar
 
 import httpx2
 
 from . import _daemon
+from ._remote import FilePath, Remote
 
 Transport = TypeVar("Transport", httpx2.HTTPTransport, httpx2.AsyncHTTPTransport)
+
+# A call has no time limit, so the kernel must notice a machine that has gone.
+KEEP_ALIVE = [(SOL_SOCKET, SO_KEEPALIVE, 1), (IPPROTO_TCP, TCP_KEEPIDLE, 15), (IPPROTO_TCP, TCP_KEEPINTVL, 15)]
 
 
 class Link(Generic[Transport]):
     """Has no transport until the first request, and a new one if the daemon has gone since."""
 
-    def __init__(self, kind: Callable[..., Transport], socket: str | os.PathLike[str] | None) -> None:
+    def __init__(self, kind: Callable[..., Transport], socket: FilePath | None, remote: Remote | None) -> None:
         self.transport: Transport | None = None
         self._kind: Callable[..., Transport] = kind
         self._socket = socket
+        self._remote = remote
         self._lock = threading.Lock()
+
+    def address(self, request: httpx2.Request) -> None:
+        if self._remote:
+            self._remote.address(request)
 
     def renew(self, stale: Transport | None) -> Transport:
         """Replace a transport that cannot connect, unless another caller has already."""
         with self._lock:
-            if self.transport is None or self.transport is stale:
+            limits = httpx2.Limits(max_connections=None)  # no call waits for another's connection
+            if self._remote:
+                self.transport = self.transport or self._kind(
+                    verify=self._remote.trust, limits=limits, socket_options=KEEP_ALIVE
+                )
+            elif self.transport is None or self.transport is stale:
                 socket = _daemon.start() if self._socket is None else os.fspath(self._socket)
-                # No call waits for another's connection. There is no TLS, so no certificates are loaded.
-                self.transport = self._kind(uds=socket, limits=httpx2.Limits(max_connections=None), verify=False)
+                # There is no TLS, so no certificates are loaded.
+                self.transport = self._kind(uds=socket, limits=limits, verify=False)
             return self.transport
 
 
@@ -40,4 +55,7 @@ def answered() -> Iterator[None]:
     except httpx2.LocalProtocolError as error:
         raise ValueError(f"the request cannot be sent: {error}") from error
     except httpx2.TransportError as error:
-        raise ConnectionError(f"no answer from the daemon: {error!r}; `usher status` says where it is") from error
+        cure = "`usher status` says where it is"
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            cure = "use a name that its certificate has, and give ca or USHER_CA the file that `usher status` names there"
+        raise ConnectionError(f"no answer from the daemon: {error!r}; {cure}") from error

@@ -1,6 +1,5 @@
 """The client whose calls block."""
 
-import os
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import wraps
@@ -9,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import httpx2
 from typing_extensions import Self
 
-from . import _calls, _daemon
+from . import _calls, _daemon, _remote
 from ._link import Link, answered
 
 P = ParamSpec("P")
@@ -29,6 +28,7 @@ def _method(make: Callable[Concatenate[S, P], _calls.Call[T]]) -> Callable[Conca
 
 
 def _send(link: Link[httpx2.HTTPTransport], request: httpx2.Request) -> httpx2.Response:
+    link.address(request)
     request.extensions["trace"] = _check_peer
     if transport := link.transport:
         with suppress(httpx2.ConnectError):  # nothing was sent
@@ -72,13 +72,23 @@ class Seat:
 
 
 class Client:
-    """Talks to the daemon on `socket`, or else to that of the usher command, which it starts if need be.
+    """Talks to the daemon on `socket` or at `host`, or else to that of the usher command, which it starts if need be.
+
+    A `host` is on another machine, and needs a `token`. `ca` is the file of the authority that vouches for it. Their
+    defaults are in USHER_HOST, USHER_TOKEN or USHER_TOKEN_FILE, and USHER_CA.
 
     Threads may share it.
     """
 
-    def __init__(self, socket: str | os.PathLike[str] | None = None) -> None:
-        self._link = Link(httpx2.HTTPTransport, socket)
+    def __init__(
+        self,
+        socket: _remote.FilePath | None = None,
+        *,
+        host: str | None = None,
+        token: str | None = None,
+        ca: _remote.FilePath | None = None,
+    ) -> None:
+        self._link = Link(httpx2.HTTPTransport, socket, _remote.find(socket, host, token, ca))
 
     new_seat = _method(_calls.new_seat)
     tools = _method(_calls.tools)
