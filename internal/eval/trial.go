@@ -159,25 +159,35 @@ func (t *try) prepare(ctx context.Context) (stage string, err error) {
 	} else if reply.Exit != 0 {
 		return "setup", fmt.Errorf("the task's setup ended with status %d: %s", reply.Exit, cmp.Or(tail(reply.Stdout+reply.Stderr), "it printed nothing"))
 	}
-	var steps []protocols.Step
+	return "apps", t.task.needs.explain(t.openApps(ctx, seat))
+}
+
+func (t *try) openApps(ctx context.Context, seat *client.Seat) error {
+	do := func(step protocols.Step) (protocols.ActReply, error) {
+		return seat.Act(ctx, protocols.ActRequest{Steps: []protocols.Step{step}})
+	}
 	for _, app := range t.task.apps {
 		step := protocols.Step{Do: "open"}
 		for _, word := range app {
 			step.Argv = append(step.Argv, seeded(word, t.Seed))
 		}
-		steps = append(steps, step)
+		reply, err := do(step)
+		// On a busy machine, a large program shows its window long before it answers.
+		for start := time.Now(); err == nil && reply.Outcome == protocols.Hung; {
+			if time.Since(start) > readyTime {
+				return fmt.Errorf("%s hung as it started", step.Argv[0])
+			}
+			reply, err = do(protocols.Step{Do: "window", State: "focus"})
+		}
+		if err != nil {
+			return err
+		}
 	}
-	if t.task.ready != "" {
-		steps = append(steps, protocols.Step{Do: "wait", On: seeded(t.task.ready, t.Seed), TimeoutS: readyTime.Seconds()})
+	if t.task.ready == "" {
+		return nil
 	}
-	if len(steps) == 0 {
-		return "", nil
-	}
-	opened, err := seat.Act(ctx, protocols.ActRequest{Steps: steps})
-	if err == nil && opened.Done < len(steps) {
-		err = errors.New("an application hung as it started")
-	}
-	return "apps", t.task.needs.explain(err)
+	_, err := do(protocols.Step{Do: "wait", On: seeded(t.task.ready, t.Seed), TimeoutS: readyTime.Seconds()})
+	return err
 }
 
 // instruct returns the task's instruction, and below it what its script prints in the prepared seat.
