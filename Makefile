@@ -17,7 +17,7 @@ GO := scripts/with-go go
 slow = $(GO) test -tags slow -count=1 -timeout=60m ./tests -run "^($$(sed -n 's/^func \(Test\w*\).*/\1/p' $(1) | paste -sd '|'))$$"
 
 .NOTPARALLEL:
-.PHONY: help build demo test test-apps test-harness test-native test-systemd test-dist test-llama test-ollama test-vendors fuzz conformance lint bench soak density tokens generate dist vendor-hash install install-service clean
+.PHONY: help build demo test test-apps test-desktop test-harness test-native test-systemd test-dist test-llama test-ollama test-vendors fuzz conformance lint bench soak density tokens generate dist vendor-hash install install-service clean
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' Makefile
@@ -40,6 +40,10 @@ test: ## install what is missing, and run every test under the race detector
 test-apps: ## run every test with real applications; make test has one for each toolkit
 	@scripts/install-packages run demo test apps
 	$(call slow,tests/app_*_test.go)
+
+test-desktop: ## play each task of the desktop suite 5 times, and try its check on nothing and on near misses
+	@scripts/install-packages run demo test desktop
+	$(call slow,tests/desktop_slow_test.go) -v
 
 test-native: ## do the editor task with each maker's computer tool; make test has their actions
 	@scripts/install-packages run demo test

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from difflib import ndiff
 from pathlib import Path
 from pprint import pformat
 
@@ -16,7 +17,9 @@ def require(holds: object, fault: str) -> None:
 
 
 def same(what: str, got: object, want: object) -> None:
-    require(got == want, f"{what}: got {pformat(got)}, want {pformat(want)}")
+    if got != want:
+        diff = ndiff(pformat(want).splitlines(), pformat(got).splitlines())
+        sys.exit("\n".join([f"{what}, as wanted (-) and as found (+):", *(line for line in diff if line[0] in "-+")]))
 
 
 def after(path: str) -> Path:
