@@ -1,14 +1,17 @@
 package daemon
 
 import (
+	"cmp"
 	"io"
 
 	"usher/protocols"
 )
 
+// Both routes need drive too: one gives a seat's files, and the other makes a seat.
+
 func (s *server) exportSeat(r *request) (any, error) {
 	seat, err := s.seat(r)
-	if err != nil {
+	if err := cmp.Or(err, s.permit(r, drive)); err != nil {
 		return nil, err
 	}
 	var skipped skips
@@ -32,7 +35,7 @@ func (s *server) importSeat(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.admitSeat(r, wanted); err != nil { // an archive gives no mount and no port
+	if err := cmp.Or(s.permit(r, drive), s.admitSeat(r, wanted)); err != nil { // an archive gives no mount and no port
 		return nil, err
 	}
 	return s.seats.Restore(r.Context(), r.caller, wanted, bare, r.Body)

@@ -53,6 +53,8 @@ var tokenRoutes = map[string]scope{
 	"POST /v1/seats/{seat}/history/commit":   ofSeat,
 	"POST /v1/seats/{seat}/history/discard":  ofSeat,
 	"POST /v1/seats/{seat}/fork":             ofSeat,
+	"GET /v1/seats/{seat}/export":            ofSeat,
+	"POST /v1/import":                        narrowed,
 
 	"PUT /v1/seats/{seat}/work":             ofSeat,
 	"POST /v1/seats/{seat}/work/sync":       ofSeat,
