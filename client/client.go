@@ -8,6 +8,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/x509"
 	"encoding/json"
@@ -162,7 +163,7 @@ func encode(request any) ([]byte, error) {
 }
 
 func decode(data []byte, into any) error {
-	if err := json.Unmarshal(data, into); err != nil {
+	if err := cmp.Or(json.Unmarshal(data, into), checkRunIDs(into)); err != nil {
 		return fmt.Errorf("the daemon's reply is malformed: %w", err)
 	}
 	return nil

@@ -1,8 +1,15 @@
 package client
 
 import (
+	"crypto/x509"
+	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
+
+	"usher/protocols"
 )
 
 var hosts = map[string]string{
@@ -14,6 +21,29 @@ func TestAHostIsANameAndAPortAndNothingElse(t *testing.T) {
 	for host, want := range hosts {
 		if got, err := addressOf(host); got != want || (err == nil) != (want != "") {
 			t.Errorf("%s: got %q, %v; want %q", host, got, err, want)
+		}
+	}
+}
+
+func TestARemoteDaemonCannotNameARunAsAPath(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		reply := `{"id": "../../elsewhere"}`
+		if r.Method == http.MethodGet && r.URL.Path == "/v1/runs" {
+			reply = "[" + reply + "]"
+		}
+		_, _ = io.WriteString(w, reply)
+	}))
+	defer server.Close()
+	roots := x509.NewCertPool()
+	roots.AddCert(server.Certificate())
+	c := New(Options{Host: server.URL, Token: "any", RootCAs: roots})
+	defer c.Close()
+	_, one := c.Run(t.Context(), "a")
+	_, all := c.Runs(t.Context(), "")
+	_, _, _, led := c.LeadRun(t.Context(), protocols.RunRequest{})
+	for _, err := range []error{one, all, led} {
+		if err == nil || !strings.Contains(err.Error(), "is not the id of a run") {
+			t.Errorf("got %v", err)
 		}
 	}
 }

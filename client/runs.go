@@ -5,16 +5,37 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"net/http"
 	"net/url"
 
+	"usher/internal/lazy"
 	"usher/protocols"
 )
 
 // ErrStopped is the cause with which the life of a run ends when a person stops it.
 var ErrStopped = errors.New("a person stopped the run")
+
+var plainID = lazy.Regexp(`^[\w-]*$`)
+
+// checkRunIDs keeps another machine's daemon from choosing a path: callers name files after runs.
+func checkRunIDs(reply any) error {
+	var runs []protocols.Run
+	switch reply := reply.(type) {
+	case *protocols.Run:
+		runs = append(runs, *reply)
+	case *[]protocols.Run:
+		runs = *reply
+	}
+	for _, run := range runs {
+		if !plainID().MatchString(run.ID) {
+			return fmt.Errorf("%.64q is not the id of a run", run.ID)
+		}
+	}
+	return nil
+}
 
 // StartRun opens a run in the ledger. It counts as running until its end is
 // recorded, it is stopped, or the daemon ends.
