@@ -11,9 +11,10 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"regexp"
 	"strings"
 	"time"
+
+	"usher/internal/lazy"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 	maxFile     = 4 << 20
 )
 
-var validToken = regexp.MustCompile(`^[!-~]{1,512}$`)
+var validToken = lazy.Regexp(`^[!-~]{1,512}$`)
 
 // addressOf returns HOST:PORT for what Options.Host may hold.
 func addressOf(host string) (string, error) {
@@ -80,7 +81,7 @@ func remoteOptions(host string) (Options, error) {
 		}
 		source = "the file of USHER_TOKEN_FILE"
 	}
-	if !validToken.MatchString(o.Token) {
+	if !validToken().MatchString(o.Token) {
 		return o, fmt.Errorf("%s holds no token; it is one word, as `usher token new` prints it", source)
 	}
 	if variable("USHER_CA") == "" {

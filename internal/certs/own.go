@@ -14,11 +14,11 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
 
 	"usher/internal/durable"
+	"usher/internal/lazy"
 )
 
 const (
@@ -27,13 +27,13 @@ const (
 	skew = 24 * time.Hour
 )
 
-var validName = regexp.MustCompile(`^(\*\.)?[A-Za-z0-9_-]{1,63}(\.[A-Za-z0-9_-]{1,63})*$`)
+var validName = lazy.Regexp(`^(\*\.)?[A-Za-z0-9_-]{1,63}(\.[A-Za-z0-9_-]{1,63})*$`)
 
 // Own serves a certificate for this machine's names and addresses, and for those given.
 // Its authority is kept in dir. caFile is what clients trust.
 func Own(dir string, names []string) (_ Source, caFile string, err error) {
 	for _, name := range names {
-		if net.ParseIP(name) == nil && !validName.MatchString(name) {
+		if net.ParseIP(name) == nil && !validName().MatchString(name) {
 			return nil, "", fmt.Errorf("a certificate cannot be for %.80q; give a host's name or its IP address, with no port", name)
 		}
 	}
@@ -99,7 +99,7 @@ func sign(authority tls.Certificate, names []string) (*tls.Certificate, error) {
 // machineNames leaves out what it cannot learn: a client that needs that is told which names there are.
 func machineNames() []string {
 	names := []string{"localhost", "127.0.0.1", "::1"}
-	if host, _ := os.Hostname(); validName.MatchString(host) {
+	if host, _ := os.Hostname(); validName().MatchString(host) {
 		names = append(names, host)
 	}
 	addresses, _ := net.InterfaceAddrs()

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 	"time"
+
+	"usher/internal/lazy"
 )
 
 // A provided secret is too long to be guessed, and fits a header.
-var validSecret = regexp.MustCompile(`^[!-~]{32,512}$`)
+var validSecret = lazy.Regexp(`^[!-~]{32,512}$`)
 
 // File is a token whose secret somebody else keeps in a file, as Kubernetes does.
 type File struct {
@@ -84,7 +85,7 @@ func hashOfFile(path string) (string, error) {
 		return "", err
 	}
 	secret := strings.TrimSpace(strings.TrimPrefix(string(data), "\uFEFF"))
-	if !validSecret.MatchString(secret) {
+	if !validSecret().MatchString(secret) {
 		return "", fmt.Errorf("%s must hold 32 to 512 characters of ASCII without spaces, as `openssl rand -hex 32` prints", path)
 	}
 	return hashOf(secret), nil

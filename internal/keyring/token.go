@@ -2,9 +2,9 @@ package keyring
 
 import (
 	"path"
-	"regexp"
 	"slices"
 
+	"usher/internal/lazy"
 	"usher/internal/suggest"
 	"usher/protocols"
 )
@@ -22,8 +22,8 @@ const maxPatterns = 100
 var (
 	rights = []string{Drive, Watch, Approve, Metrics}
 
-	validName    = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
-	validPattern = regexp.MustCompile(`^[A-Za-z0-9*][A-Za-z0-9._*-]{0,63}$`)
+	validName    = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+	validPattern = lazy.Regexp(`^[A-Za-z0-9*][A-Za-z0-9._*-]{0,63}$`)
 )
 
 // Token is what its holder may do. It never changes.
@@ -50,7 +50,7 @@ func (t *Token) CoversAll() bool { return slices.Contains(t.Seats, "*") }
 
 func (t *Token) check() error {
 	switch {
-	case !validName.MatchString(t.Name):
+	case !validName().MatchString(t.Name):
 		return badRequest("a token's name has 1 to 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit; %.80q is not one", t.Name)
 	case len(t.Seats) > maxPatterns:
 		return protocols.Errorf(protocols.Limit, "a token names at most %d seats; cover several with a pattern such as ci-*", maxPatterns)
@@ -66,7 +66,7 @@ func (t *Token) check() error {
 		}
 	}
 	for _, pattern := range t.Seats {
-		if !validPattern.MatchString(pattern) {
+		if !validPattern().MatchString(pattern) {
 			return badRequest("%.80q is neither a seat's name nor a pattern such as ci-*, in which * stands for any characters", pattern)
 		}
 	}
