@@ -128,6 +128,13 @@ func TestADaemonServesTheUsersCertificateAndATokenFromAFile(t *testing.T) {
 	equal(t, get("/healthz", "")+get("/readyz", ""), "200 {}\n200 {}\n")
 	contains(t, get("/v1/metrics", ""), "401 ")
 	contains(t, get("/v1/metrics", token), "200 ", "\nusher_seats 1\n")
+
+	lock := d.openLedger()
+	must(lock.ExecContext(t.Context(), "BEGIN IMMEDIATE"))
+	r.usher("see", "a") // whose entries wait
+	contains(t, get("/healthz", "")+get("/readyz", ""), "200 {}\n503 ")
+	must(lock.ExecContext(t.Context(), "ROLLBACK"))
+	equal(t, get("/readyz", ""), "200 {}\n")
 }
 
 func TestTheCommandsWorkAgainstARemoteDaemon(t *testing.T) {

@@ -32,16 +32,20 @@ func TestVariablesBeatTheFileHoweverItWasSaved(t *testing.T) {
 
 func TestAFaultInTheConfigurationIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"version = 2\nsize = 7": "it has version 2",
-		"max_turn = 3":          `unknown key "max_turn"; did you mean "max_turns"`,
-		"max_turns = 0":         "1 or more",
-		`size = "large"`:        "WIDTHxHEIGHT",
-		"size = [640, 480]":     "size",
-		"console_port = 70000":  "1 to 65535",
-		"[vnc_ports]\na = 0":    `the port of "a"`,
-		`notify = "curl -d x"`:  "notify",
-		`notify = [""]`:         "starts with a program",
-		"\nmodel = openai:m":    "line 2",
+		"version = 2\nsize = 7":      "it has version 2",
+		"max_turn = 3":               `unknown key "max_turn"; did you mean "max_turns"`,
+		"max_turns = 0":              "1 or more",
+		`size = "large"`:             "WIDTHxHEIGHT",
+		"size = [640, 480]":          "size",
+		"serve.lisen = ':1'":         `did you mean "listen"`,
+		"serve.listen = '7443'":      "HOST:PORT",
+		"serve.tls_key = 'k'":        "go together",
+		"serve.tokens.a.token = 'x'": "no place in this file",
+		"console_port = 70000":       "1 to 65535",
+		"[vnc_ports]\na = 0":         `the port of "a"`,
+		`notify = "curl -d x"`:       "notify",
+		`notify = [""]`:              "starts with a program",
+		"\nmodel = openai:m":         "line 2",
 
 		"[serve]\nledger_results = 10": "give it a unit",
 	} {

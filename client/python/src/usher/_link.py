@@ -57,5 +57,5 @@ def answered() -> Iterator[None]:
     except httpx2.TransportError as error:
         cure = "`usher status` says where it is"
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            cure = "use a name that its certificate has, and give ca or USHER_CA the file that `usher status` names there"
+            cure = "use a name that its certificate has, and as ca or USHER_CA the file that its `usher status` names"
         raise ConnectionError(f"no answer from the daemon: {error!r}; {cure}") from error
