@@ -31,6 +31,8 @@ const (
 	maxToolkits = 3
 	// maxMessage bounds a message between the daemon and the helper.
 	maxMessage = 16 << 20
+	// maxItems bounds its fields and elements. Ten windows of maxNodes each fit.
+	maxItems = 500_000
 	// maxEvents bounds the changed elements that are remembered between two
 	// reads. After more, everything is read again.
 	maxEvents = 10_000

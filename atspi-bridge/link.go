@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"image"
 	"io"
 	"os"
@@ -67,7 +68,26 @@ func (l *link) ask(q question, a *answer) error {
 	if !l.lines.Scan() {
 		return cmp.Or(l.lines.Err(), io.EOF)
 	}
-	return json.Unmarshal(l.lines.Bytes(), a)
+	return a.decode(l.lines.Bytes())
+}
+
+// decode counts a line's items first: two bytes of it can stand for a whole Node.
+func (a *answer) decode(line []byte) error {
+	items, quoted := 0, false
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case !quoted && (c == ',' || c == '['):
+			items++
+		}
+	}
+	if items > maxItems {
+		return fmt.Errorf("its answer has over %d items", maxItems)
+	}
+	return json.Unmarshal(line, a)
 }
 
 func (l *link) dead() bool {

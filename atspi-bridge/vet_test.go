@@ -1,7 +1,6 @@
 package atspibridge
 
 import (
-	"encoding/json"
 	"image"
 	"slices"
 	"strings"
@@ -18,7 +17,7 @@ func FuzzWhateverTheHelperAnswersStaysWithinBounds(f *testing.F) {
 	surface := image.Rect(10, 10, 100, 100)
 	f.Fuzz(func(t *testing.T, line string) {
 		var a answer
-		_ = json.Unmarshal([]byte(line), &a)
+		_ = a.decode([]byte(line))
 		trees, err := vet(a.Trees, []Window{{Main: Layer{ID: 1, Box: surface, Surface: surface}}})
 		if err != nil || trees[0].Root == nil {
 			return
@@ -37,4 +36,15 @@ func FuzzWhateverTheHelperAnswersStaysWithinBounds(f *testing.F) {
 		}
 		visit(*trees[0].Root, 0)
 	})
+}
+
+func TestAnAnswerOfTooManyItemsIsRefusedUnread(t *testing.T) {
+	many := strings.Repeat("0,", maxItems)
+	var a answer
+	if err := a.decode([]byte(`{"Trees": [{"Root": {"Children": [` + many + `0]}}]}`)); err == nil || a.Trees != nil {
+		t.Errorf("it gave %d trees and %v", len(a.Trees), err)
+	}
+	if err := a.decode([]byte(`{"Trees": [{"Root": {"Value": "\"` + many + `"}}]}`)); err != nil || a.Trees[0].Root.Value != `"`+many {
+		t.Errorf("commas in a text were counted: %v", err)
+	}
 }
