@@ -17,7 +17,7 @@ GO := scripts/with-go go
 slow = $(GO) test -tags slow -count=1 -timeout=60m ./tests -run "^($$(sed -n 's/^func \(Test\w*\).*/\1/p' $(1) | paste -sd '|'))$$"
 
 .NOTPARALLEL:
-.PHONY: help build demo test test-apps test-desktop test-harness test-native test-systemd test-dist test-llama test-ollama test-vendors fuzz conformance lint bench soak density tokens generate dist vendor-hash install install-service clean
+.PHONY: help build demo test test-apps test-desktop test-harness test-native test-seat-images test-systemd test-dist test-llama test-ollama test-vendors fuzz conformance lint bench soak density tokens generate dist vendor-hash install install-service clean
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' Makefile
@@ -54,6 +54,10 @@ test-harness: ## run the slow tests of a seat's guards; those on Btrfs need root
 	$(call slow,tests/harness_*_slow_test.go)
 	RAPID_SEED=$(RAPID_SEED) $(GO) test -count=1 ./internal/worldline -run Rollback -rapid.checks=100
 	RAPID_SEED=$(RAPID_SEED) $(GO) test -count=1 -tags slow -exec $(CURDIR)/scripts/with-btrfs ./internal/worldline -rapid.checks=30
+
+test-seat-images: ## make an image from Debian's mirror, and open its programs and approved ones; as root, also as an ordinary user
+	@scripts/install-packages run demo
+	$(call slow,tests/packages_slow_test.go)
 
 test-systemd: ## as root, run the broker and see's service and journal against real systemd and Nix, in a container
 	@scripts/install-packages systemd

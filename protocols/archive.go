@@ -24,4 +24,6 @@ type LeftBehind struct {
 	Work    string   `json:"work,omitempty"`
 	Secrets []string `json:"secrets,omitempty"`
 	Wakes   int      `json:"wakes,omitempty"`
+	// Packages were approved for it there.
+	Packages []string `json:"packages,omitempty"`
 }

@@ -13,7 +13,7 @@ type AskRequest struct {
 	// To and Subject are those of a "message". To names a destination.
 	To      string `json:"to,omitempty"`
 	Subject string `json:"subject,omitempty"`
-	// Name is that of a "candidate".
+	// Name is that of a "candidate", or those of a "package" with spaces or commas between them.
 	Name string `json:"name,omitempty"`
 	// When is that of a "wake". With another kind it is "decided", to sleep until then.
 	When string `json:"when,omitempty"`
@@ -68,6 +68,7 @@ type Details struct {
 	Apply     ApplyDetails `json:"apply,omitzero"`
 	Candidate Candidate    `json:"candidate,omitzero"`
 	Message   Outgoing     `json:"message,omitzero"`
+	Packages  Packages     `json:"packages,omitzero"`
 }
 
 // Result is what has come of carrying out an approved request.

@@ -13,6 +13,9 @@ type Contract struct {
 	Mounts  []string `json:"mounts"`
 	Allow   []string `json:"allow"`
 	Forward []int    `json:"forward"`
+	// Image and Packages are as in a Seat.
+	Image    string   `json:"image,omitempty"`
+	Packages []string `json:"packages,omitempty"`
 	// Env and Secrets have names, and no values.
 	Env     []string `json:"env"`
 	Secrets []string `json:"secrets"`

@@ -7,6 +7,8 @@ type SeatRequest struct {
 	Name string `json:"name"`
 	// Size is the screen's width and height; 1280 by 800 if zero.
 	Size [2]int `json:"size,omitzero"`
+	// Image is NAME or NAME:VERSION of a system to have in place of the host's.
+	Image string `json:"image,omitempty"`
 	// Mounts are absolute paths of the host that the seat sees live and read-only.
 	Mounts []string `json:"mounts,omitempty"`
 	// Allow lists the hosts that the seat may reach, such as "example.com", "*.example.com:443" and "*".
@@ -37,6 +39,9 @@ type Seat struct {
 	// Allow has the hosts that it was made with, and those that were approved since.
 	Allow   []string `json:"allow,omitempty"`
 	Forward []int    `json:"forward,omitempty"`
+	// Image is NAME:VERSION, unless it has the host's system. Packages are those that were approved for it.
+	Image    string   `json:"image,omitempty"`
+	Packages []string `json:"packages,omitempty"`
 	// Work is set if its workspace is a copy of a folder.
 	Work *Work `json:"work,omitempty"`
 	// Running says whether the seat's sandbox has been started.

@@ -40,6 +40,7 @@ var askKinds = map[string]askKind{
 	"remember":  {nil, noteRequest, asking.remember},
 	"message":   {[]string{"to", "subject"}, messageRequest, asking.message},
 	"candidate": {[]string{"name"}, candidateRequest, asking.candidate},
+	"package":   {[]string{"name"}, packageRequest, asking.packages},
 	"wake":      {[]string{"when"}, nil, asking.wake},
 }
 
@@ -84,10 +85,9 @@ func kindOf(r protocols.AskRequest) (askKind, error) {
 	}
 	for field, value := range reflect.ValueOf(r).Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		for _, other := range slices.Sorted(maps.Keys(askKinds)) {
-			if !value.IsZero() && !slices.Contains(kind.fields, name) && slices.Contains(askKinds[other].fields, name) {
-				return kind, badRequest(`%q goes with "for": %q`, name, other)
-			}
+		takers := slices.DeleteFunc(AskKinds(), func(other string) bool { return !slices.Contains(askKinds[other].fields, name) })
+		if !value.IsZero() && !slices.Contains(kind.fields, name) && len(takers) > 0 {
+			return kind, badRequest(`%q goes with "for": "%s"`, name, strings.Join(takers, `" or "`))
 		}
 	}
 	return kind, nil
@@ -151,7 +151,7 @@ func statusText(item inbox.Item) string {
 	} else if item.Hosts != "" && item.Status == protocols.StatusDone {
 		text += " No host was allowed."
 	}
-	text += messageAdvice(item)
+	text += messageAdvice(item) + packageAdvice(item)
 	if item.Answer != "" {
 		text += " The answer: " + item.Answer
 	}
@@ -168,6 +168,9 @@ func (s *Seat) inboxText(_ context.Context, query string) (string, error) {
 		line := fmt.Sprintf("- %s %s [%s]: %s", item.ID, item.For, item.Status, outline.Quote(fmt.Sprintf("%.200s", item.Text)))
 		if item.Hosts != "" {
 			line += ", for " + string(item.Hosts)
+		}
+		if names := item.Details.Packages.Names; names != "" {
+			line += ", for " + names
 		}
 		if item.Result.State != "" {
 			line += ", carrying it out: " + string(item.Result.State)

@@ -54,6 +54,7 @@ func (m *Manager) Plan(c Caller, spec protocols.SeatRequest) (protocols.Contract
 func (m *Manager) contractOf(r store.Record, held []protocols.Secret) protocols.Contract {
 	spec := r.Spec
 	c := protocols.Contract{Seat: spec.Name, Size: spec.Size, Mounts: spec.Mounts, Allow: spec.Allow, Forward: spec.Forward, Env: slices.Sorted(maps.Keys(spec.Env))}
+	c.Image, c.Packages = spec.Image, r.Packages
 	c.Caps, c.Unenforced = m.inForce(spec)
 	if r.Work != nil {
 		c.Work = r.Work.Folder

@@ -10,6 +10,7 @@ import (
 	"usher/internal/ledger"
 	"usher/protocols"
 	"usher/seats/internal/store"
+	"usher/seats/internal/systems"
 )
 
 // Create makes a seat. It has the files of the caller's last seat of that name,
@@ -49,9 +50,15 @@ func (m *Manager) newRecord(c Caller, spec protocols.SeatRequest) (store.Record,
 // establish writes a seat to the ledger, has put give it its folders, and shows it. It needs m.changing.
 func (m *Manager) establish(ctx context.Context, c Caller, r store.Record, how string, put func(store.Record) error) (protocols.Seat, error) {
 	spec, key := r.Spec, seatKey{r.Owner, r.Spec.Name}
+	if _, err := m.systems.Pin(spec.Image); err != nil { // it may have been removed meanwhile
+		return protocols.Seat{}, err
+	}
 	// Variables often hold keys, so the ledger gets their names alone.
 	event := map[string]any{"event": how, "seat": spec.Name, "size": spec.Size, "mounts": spec.Mounts, "env": slices.Sorted(maps.Keys(spec.Env))}
 	event["caps"], _ = m.machine.InForce(spec.Caps)
+	if spec.Image != "" {
+		event["image"] = spec.Image
+	}
 	if len(spec.Allow)+len(spec.Forward) > 0 {
 		event["allow"], event["forward"] = spec.Allow, spec.Forward
 	}
@@ -90,5 +97,5 @@ func (m *Manager) usesUID(uid int) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(m.all(), func(s *Seat) bool { return s.uid == uid })
+	return uid == systems.InstallerUID || slices.ContainsFunc(m.all(), func(s *Seat) bool { return s.uid == uid })
 }

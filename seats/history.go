@@ -161,7 +161,7 @@ func (s *Seat) fillFrom(ctx context.Context, c Caller, source *Seat, at string) 
 	if done, err = source.history.Fork(at, s.history, seq); err != nil {
 		return done, err
 	}
-	if err := s.inheritWork(source, at); err != nil {
+	if err := errors.Join(s.inheritWork(source, at), s.inheritPackages(source)); err != nil {
 		return done, err
 	}
 	return done, s.update(func(r *store.Record) { r.Forking = false })

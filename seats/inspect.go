@@ -51,7 +51,15 @@ func (s *Seat) systemFacts(context.Context, string) ([]inspect.Fact, error) {
 	return inspect.System(s.manager.store.Workspace(s.id))
 }
 
-func (*Seat) packageFacts(ctx context.Context, name string) ([]inspect.Fact, error) {
+// packageFacts are those of the seat's own system.
+func (s *Seat) packageFacts(ctx context.Context, name string) ([]inspect.Fact, error) {
+	r := s.currentRecord()
+	database, err := s.manager.systems.Database(r.Spec.Image, r.Layer)
+	if err != nil {
+		return nil, err
+	} else if database != "" {
+		return inspect.DebianPackage(ctx, database, name)
+	}
 	return inspect.Package(ctx, name)
 }
 

@@ -30,6 +30,7 @@ import (
 	"usher/seats/internal/caps"
 	"usher/seats/internal/secrets"
 	"usher/seats/internal/store"
+	"usher/seats/internal/systems"
 )
 
 // Options give a Manager its state folder and the services that it shares.
@@ -65,6 +66,7 @@ type Caller struct {
 type Manager struct {
 	options Options
 	store   store.Store
+	systems *systems.Store
 	memory  *memory.Memory
 	machine caps.Machine
 	changed bell.Bell
@@ -99,6 +101,9 @@ func Open(o Options) (*Manager, error) {
 	if err != nil {
 		return nil, fmt.Errorf("load the seats: %w", err)
 	}
+	if m.systems, err = systems.Open(filepath.Join(o.Home, "systems"), configuredMirrors); err != nil {
+		return nil, err
+	}
 	if m.memory, err = memory.Open(filepath.Join(o.Home, "memory.db")); err != nil {
 		return nil, err
 	}
@@ -110,6 +115,7 @@ func Open(o Options) (*Manager, error) {
 		}
 	}
 	m.mendCrash()
+	m.sweepLayers()
 	return m, nil
 }
 

@@ -52,6 +52,7 @@ func (s *Seat) header() seatfile.Header {
 	r := s.currentRecord()
 	h := seatfile.NewHeader(r.Spec)
 	h.Refs, h.LeftBehind.Wakes = uint32(r.Refs), len(s.manager.options.Wakes.List(s.owner, s.id))
+	h.LeftBehind.Packages = r.Packages
 	if r.Work != nil {
 		h.LeftBehind.Work = r.Work.Folder
 	}
@@ -70,6 +71,10 @@ func (m *Manager) Restore(ctx context.Context, c Caller, spec protocols.SeatRequ
 	}
 	if spec.Name = cmp.Or(spec.Name, in.Name); !bare {
 		spec = in.Settings.Under(spec)
+	}
+	_, err = m.systems.Pin(spec.Image)
+	if refusal, ok := errors.AsType[*protocols.Error](err); ok {
+		return done, protocols.Errorf(refusal.Code, "the seat needs an image, and no archive holds one: %s. Or give it another system, as with --image host", refusal.Message)
 	}
 	r, err := m.newRecord(c, spec)
 	if refusal, ok := errors.AsType[*protocols.Error](err); ok && !bare {

@@ -12,8 +12,11 @@ import (
 // Remove ends a seat. Its files and notes are kept for the next of that name, unless purged.
 func (m *Manager) Remove(ctx context.Context, c Caller, name string, purge bool) error {
 	id, err := m.retire(ctx, c, name, purge)
-	if err != nil || !purge {
+	if err != nil {
 		return err
+	}
+	if m.sweepLayers(); !purge {
+		return nil
 	}
 	return m.store.Delete(id) // for which no other seat waits
 }

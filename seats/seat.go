@@ -44,6 +44,8 @@ type Seat struct {
 	saving sync.Mutex
 	// offering orders the changes to its proposals in the inbox.
 	offering sync.Mutex
+	// installing orders the changes to its packages.
+	installing sync.Mutex
 
 	// life ends when the seat closes, and with it every call.
 	life  context.Context
@@ -54,6 +56,8 @@ type Seat struct {
 
 	mu     sync.Mutex
 	record store.Record
+	// layers are those that its programs may still have open, beside the record's.
+	layers []string
 	// agent ends when a person takes the seat, or resets it.
 	agent     context.Context
 	stopAgent context.CancelCauseFunc
@@ -78,6 +82,7 @@ func newSeat(m *Manager, r store.Record) *Seat {
 		Size:     image.Pt(r.Spec.Size[0], r.Spec.Size[1]),
 		Log:      log,
 		Sandbox:  s.sandboxOptions,
+		Layer:    s.layer,
 		Network:  s.network,
 		Caps:     caps.NewGuard(inForce, log, m.store.Workspace(r.ID), m.store.Home(r.ID)),
 		Secrets:  s.vault,
@@ -99,7 +104,7 @@ func (s *Seat) Info() protocols.Seat {
 	return protocols.Seat{
 		ID: r.ID, Name: r.Spec.Name, Size: r.Spec.Size, Mounts: r.Spec.Mounts, Created: r.Created,
 		Running: s.desktop.Running(), Windows: len(s.desktop.Screen.Scene().Windows),
-		Allow: r.Spec.Allow, Forward: r.Spec.Forward, Work: r.Work,
+		Allow: r.Spec.Allow, Forward: r.Spec.Forward, Work: r.Work, Image: r.Spec.Image, Packages: r.Packages,
 		Held: r.Hold, Activity: s.desktop.Activity(),
 		Paused: isPause(r.Hold), Caps: inForce, Unenforced: unenforced,
 	}
@@ -120,7 +125,9 @@ func (s *Seat) sandboxOptions() (sandbox.Options, error) {
 	if r.UID != 0 {
 		o.Identity = &sandbox.Identity{UID: r.UID, GID: r.UID}
 	}
-	return o, cmp.Or(files.CheckIdentity(r), s.manager.options.Firewall.Check(r.Spec.Firewall))
+	var err error
+	o.System, err = s.manager.systems.Root(r.Spec.Image)
+	return o, cmp.Or(err, files.CheckIdentity(r), s.manager.options.Firewall.Check(r.Spec.Firewall))
 }
 
 // update changes the record, under s.mu, and saves it. The change holds even if

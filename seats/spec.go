@@ -58,7 +58,9 @@ func (m *Manager) checkSpec(c Caller, spec protocols.SeatRequest) (protocols.Sea
 	if err := checkNetwork(&spec); err != nil {
 		return spec, err
 	}
-	return spec, cmp.Or(checkSize(spec.Size), checkEnv(spec.Env), m.machine.Check(spec.Caps), m.options.Firewall.Check(spec.Firewall))
+	image, err := m.systems.Pin(spec.Image)
+	spec.Image = image
+	return spec, cmp.Or(err, checkSize(spec.Size), checkEnv(spec.Env), m.machine.Check(spec.Caps), m.options.Firewall.Check(spec.Firewall))
 }
 
 func checkSize(size [2]int) error {
@@ -92,8 +94,8 @@ func (m *Manager) hidden() []string { return []string{m.options.Home} }
 // environment returns the variables that a seat was asked to have.
 func environment(spec protocols.SeatRequest) []string {
 	env := map[string]string{"LANG": spec.Locale}
-	if spec.Locale == "" || spec.Locale == "C" || spec.Locale == "POSIX" {
-		env["LANG"] = "C.UTF-8" // typed text is UTF-8
+	if spec.Locale == "" || spec.Locale == "C" || spec.Locale == "POSIX" || spec.Image != "" {
+		env["LANG"] = "C.UTF-8" // typed text is UTF-8, and an image has no other locale
 	}
 	if spec.TimeZone != "" {
 		env["TZ"] = spec.TimeZone

@@ -11,10 +11,10 @@ import (
 // What the holder of a token may have a seat do. The rest uses the rights that the daemon's own user
 // has over its machine, and so, until it is listed, does whatever is added later.
 var (
-	tokenAsks   = []string{"help", "host", "apply", "remember", "message"}
+	tokenAsks   = []string{"help", "host", "apply", "remember", "message", "package"}
 	tokenTopics = []string{"log", "inbox", "memory", "system", "npu", "package", "notifications", "wakes"}
 	// tokenSettings has fields of protocols.SeatRequest.
-	tokenSettings = []string{"name", "size", "allow", "env", "time_zone", "locale", "replay", "caps", "firewall"}
+	tokenSettings = []string{"name", "size", "image", "allow", "env", "time_zone", "locale", "replay", "caps", "firewall"}
 )
 
 // Sees reports whether the caller may know of their user's seat of that name.

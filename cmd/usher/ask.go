@@ -18,6 +18,7 @@ func askCommand(a *app) *cobra.Command {
 		Example: `  usher ask a "Which account should I use?"
   usher ask a host 'example.com,*.example.org'
   usher ask a message "The build is green." --to team --subject Build
+  usher ask a package jq,sqlite3 --wait 5m
   usher ask a candidate more-workers --wait 5m
   usher ask a apply "Fixes the typos"
   usher ask a remember "Invoices go to Ana"

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/dustin/go-humanize"
+
 	"usher/protocols"
 )
 
@@ -25,6 +27,7 @@ var itemLooks = map[string]func(protocols.InboxItem) itemLook{
 	"apply":     applyLook,
 	"host":      hostLook,
 	"message":   messageLook,
+	"package":   packageLook,
 	"candidate": candidateLook,
 }
 
@@ -51,6 +54,15 @@ func messageLook(item protocols.InboxItem) itemLook {
 	}
 	look.facts = [][2]string{{"Via", fmt.Sprintf("%s, to the destination %s", m.Via, m.Destination)}, {"From", m.From}, {"To", m.To}, {"Subject", m.Subject}}
 	return look
+}
+
+func packageLook(item protocols.InboxItem) itemLook {
+	p := item.Details.Packages
+	all := fmt.Sprintf("%s, %s", count(p.Count, "package"), humanize.IBytes(uint64(p.Size)))
+	return itemLook{
+		gist: p.Names, deed: "installs that in the seat, and leaves this machine's own system as it is",
+		facts: [][2]string{{"Packages", p.Names}, {"About", p.About}, {"In all", all}},
+	}
 }
 
 func candidateLook(item protocols.InboxItem) itemLook {
@@ -123,10 +135,13 @@ func onlyAnswered(item protocols.InboxItem) bool {
 
 const gistWidth = 80
 
-// gist names all of a request's hosts or none, as an approval allows those that were cut off too.
+// gist names all of a request's hosts or packages or none, as an approval covers those that were cut off too.
 func gist(item protocols.InboxItem) string {
 	if len(item.Hosts+": …") > gistWidth {
 		return fmt.Sprintf("%s; read `usher inbox show %s` first: %s", count(len(item.Hosts.List()), "host"), item.ID, item.Text)
+	}
+	if names := item.Details.Packages.Names; len(names+": …") > gistWidth {
+		return fmt.Sprintf("%s; read `usher inbox show %s` first: %s", count(len(strings.Fields(names)), "package"), item.ID, item.Text)
 	}
 	if first := lookOf(item).gist; first != "" {
 		return first + ": " + item.Text

@@ -85,8 +85,8 @@ func seatImportCommand(a *app) *cobra.Command {
 		Long: `Make a seat from what usher seat export wrote, or for - from stdin. It keeps its name, unless you
 give another. An archive that is refused leaves nothing behind.
 
-The archive may give the seat its size, locale, caps, variables and public hosts, as far as you
-could ask for them. The flags beat those, or add to them. Only they give a mount or a port.`,
+The archive may give the seat its size, image, locale, caps, variables and public hosts, as far as
+you could ask for them. The flags beat those, or add to them. Only they give a mount or a port.`,
 		Example: `  usher seat import a.seat.tar.gz
   usher seat import a.seat.tar.gz b --mount ~/datasets
   ssh laptop usher seat export a | usher seat import -`,
@@ -97,7 +97,7 @@ could ask for them. The flags beat those, or add to them. Only they give a mount
 				return err
 			}
 			if settings.Name = optional(args[1:]); !bare { // of our defaults, only the limits beat the archive
-				settings.Size, settings.TimeZone, settings.Locale = flags.size, "", ""
+				settings.Size, settings.Image, settings.TimeZone, settings.Locale = flags.size, flags.image, "", ""
 			}
 			return a.importSeat(command.Context(), args[0], client.ImportOptions{Settings: settings, Bare: bare})
 		},
@@ -164,6 +164,7 @@ func importRemarks(done protocols.Imported) (lines []string) {
 	remark("Left behind: the hosts %s, which are not public. An import takes --allow.", lacking(seat.Allow, left.Allow)...)
 	remark("Left behind: the secrets %s. `usher secret add "+seat.Name+" NAME` gives one again.", left.Secrets...)
 	remark("Left behind: its folder %s. `usher seat sync "+seat.Name+" --work DIR` names one here.", left.Work)
+	remark("Left behind: the packages %s. Its agent can ask for them again.", left.Packages...)
 	if left.Wakes > 0 {
 		remark("Left behind: %s. `usher wake add` sets one here.", count(left.Wakes, "wake-up"))
 	}

@@ -19,7 +19,7 @@ import (
 type seatFlags struct {
 	name                 string
 	size                 home.Size
-	work                 string
+	work, image          string
 	exclude, mounts, env []string
 	allow                []string
 	forward              []int
@@ -39,6 +39,7 @@ func (f *seatFlags) add(command *cobra.Command) {
 func (f *seatFlags) addSettings(command *cobra.Command) {
 	flags := command.Flags()
 	flags.Var(&f.size, "size", "the screen's size (default 1280x800)")
+	flags.StringVar(&f.image, "image", "", "give the seat the image `NAME[:VERSION]` as its system, or host (the default)")
 	flags.StringVar(&f.work, "work", "", "start /workspace as a copy of `DIR`, which only an apply of yours changes")
 	flags.StringArrayVar(&f.exclude, "exclude", nil, "leave what matches `GLOB` out of that copy, as .gitignore would (repeatable)")
 	flags.StringArrayVar(&f.mounts, "mount", nil, "show `PATH` in the seat, live and read-only, at the same path (repeatable)")
@@ -51,7 +52,7 @@ func (f *seatFlags) addSettings(command *cobra.Command) {
 
 // request checks the flags, and returns what they ask for.
 func (f *seatFlags) request() (protocols.SeatRequest, error) {
-	request := protocols.SeatRequest{Name: f.name, Size: f.size, TimeZone: timeZone(), Locale: locale()}
+	request := protocols.SeatRequest{Name: f.name, Size: f.size, Image: f.image, TimeZone: timeZone(), Locale: locale()}
 	request.Caps = capsOver(request.Caps, f.caps)
 	if f.noReplay {
 		request.Replay = new(false)
@@ -123,6 +124,8 @@ func (f *seatFlags) unmet(request protocols.SeatRequest, seat protocols.Seat) st
 		return "--work"
 	case f.work != "" && lacksAny(seat.Work.Exclude, f.exclude):
 		return "--exclude"
+	case f.image != "" && !strings.HasPrefix(cmp.Or(seat.Image, protocols.HostSystem)+":", f.image+":"):
+		return "--image"
 	case len(f.env) > 0:
 		return "--env"
 	case f.noReplay:

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -66,6 +67,7 @@ func (a *app) seatRequest(f *seatFlags) (protocols.SeatRequest, error) {
 	if request.Replay == nil {
 		request.Replay = config.Replay
 	}
+	request.Image = cmp.Or(request.Image, config.Image)
 	request.Caps = capsOver(request.Caps, config.Caps)
 	request.Firewall = config.Firewall == home.On
 	if request.Name == "" {

@@ -20,6 +20,7 @@ interface InboxItem {
   details?: {
     apply?: { folder: string; added: number; changed: number; removed: number };
     candidate?: { name: string; about?: string; system?: string };
+    packages?: { names: string; about: string; count: number; size: number };
     message?: { destination: string; via: string; from?: string; to: string; subject?: string };
   };
   result?: { state: string; text?: string };

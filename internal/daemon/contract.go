@@ -86,6 +86,9 @@ func (d *drafting) wordClauses() {
 		"be root, gain a privilege, or write anywhere else",
 		"approve a request, or change this contract",
 	}
+	if d.Image != "" {
+		d.May[0] = "use its own screen and clipboard, and run any program of the image " + d.Image + " in its sandbox"
+	}
 	if d.Work != "" {
 		d.MayNot = append(d.MayNot, "write to "+d.Work+", of which it has a copy")
 	}
@@ -97,6 +100,7 @@ func (d *drafting) wordClauses() {
 		granted      []string
 		may, without string
 	}{
+		{d.Packages, "use the packages that were approved for it: %s", ""},
 		{d.Mounts, "read, live: %s", "read your files, beyond a copy that it is given"},
 		{d.Allow, "reach, and send what it can read to: %s", "reach any host, until a person allows one"},
 		{ports, "reach these ports of this machine's localhost: %s", ""},
@@ -128,6 +132,7 @@ func (d *drafting) topics() (open []string) {
 var askTerms = map[string]func(*drafting) []protocols.AskTerms{
 	"help":      always(byPerson, "an answer, or that a person take the seat"),
 	"remember":  always(byPolicy, "that a note be kept for the seat's later runs"),
+	"package":   always(byPerson, "that Debian packages be installed, for this seat alone"),
 	"host":      (*drafting).hostTerms,
 	"apply":     (*drafting).applyTerms,
 	"wake":      (*drafting).wakeTerms,

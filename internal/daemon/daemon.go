@@ -167,6 +167,7 @@ func (s *server) run(ctx context.Context, o Options, claim *home.Claim) (err err
 	defer s.tasks.running.Wait()
 	defer s.stop(nil)
 	s.resumeCandidates()
+	s.resumeInstalls()
 	if err := s.startWakes(ctx); err != nil {
 		return err
 	}

@@ -147,12 +147,15 @@ var tour = []string{
 	`POST /v1/runs {"seat": "b", "task": "t"}`, `POST /v1/runs/ID/events {"kind": "usage", "cost": 0.5}`,
 	`POST /v1/runs/ID/stop`, `GET /v1/runs/ID`,
 	`POST /v1/tokens {"name": "t", "seats": ["b"], "rights": ["watch"], "expires": "2100-01-01T00:00:00Z"}`, `GET /v1/tokens`, `DELETE /v1/tokens/t`,
+	`POST /v1/images/prune`,
 	`GET /v1/events?after=0`,
 }
 
 // untoured are the routes whose success the tour cannot have.
 var untoured = []string{
 	"POST /v1/inbox/{id}/resend", "POST /v1/inbox/{id}/drop", // they need a delivery that failed
+	// These need a mirror, and tests/packages_test.go has one.
+	"POST /v1/images", "POST /v1/images/{id}/add", "POST /v1/images/{id}/upgrade", "POST /v1/images/{id}/rollback", "DELETE /v1/images/{id}",
 	"POST /v1/stop", // it would keep this process's end of the connection open
 }
 

@@ -80,6 +80,14 @@ var routes = []route{
 	{"POST /v1/seats/{seat}/memory/remove", approve, nil, (*server).removeNotes, openapi.Of[protocols.NotesRequest, none]("remove notes")},
 	{"GET /v1/seats/{seat}/context", drive, []string{"run", "tokens"}, (*server).runContext, openapi.Of[none, protocols.RunContext]("show context")},
 
+	{"GET /v1/images", watch, nil, (*server).listImages, openapi.Of[none, []protocols.SystemImage]("list images")},
+	{"POST /v1/images", administer, nil, (*server).newImage, openapi.Of[protocols.ImageRequest, openapi.Lines[protocols.ImageProgress]]("create image")},
+	{"POST /v1/images/{id}/add", administer, nil, (*server).addToImage, openapi.Of[protocols.ImageAddition, openapi.Lines[protocols.ImageProgress]]("add to image")},
+	{"POST /v1/images/{id}/upgrade", administer, nil, (*server).upgradeImage, openapi.Of[none, openapi.Lines[protocols.ImageProgress]]("upgrade image")},
+	{"POST /v1/images/{id}/rollback", administer, nil, (*server).rollBackImage, openapi.Of[none, protocols.SystemImage]("roll back image")},
+	{"DELETE /v1/images/{id}", administer, nil, (*server).removeImage, openapi.Of[none, none]("remove image")},
+	{"POST /v1/images/prune", administer, nil, (*server).pruneImages, openapi.Of[none, protocols.Pruned]("prune images")},
+
 	{"POST /v1/watch", approve, nil, (*server).openConsole, openapi.Of[protocols.WatchRequest, protocols.Watch]("open console")},
 	{"DELETE /v1/watch", approve, nil, (*server).closeConsole, openapi.Of[none, none]("close console")},
 	{"POST /v1/seats/{seat}/watch", approve, nil, (*server).watchSeat, openapi.Of[protocols.WatchRequest, protocols.Watch]("watch seat")},

@@ -96,6 +96,7 @@ var tokenRoutes = map[string]scope{
 	"GET /v1/ledger":        narrowed,
 	"GET /v1/ledger/verify": narrowed,
 
+	"GET /v1/images":       narrowed,
 	"GET /v1/tools":        narrowed,
 	"GET /v1/openapi.json": narrowed,
 	"GET /v1/status":       narrowed,
@@ -106,7 +107,7 @@ var tokenRoutes = map[string]scope{
 var anyToken = []string{"GET /v1/status", "GET /v1/tools", "GET /v1/openapi.json", "GET /v1/seats", "GET /v1/seats/{seat}"}
 
 // tokenApproves has the kinds of request that a token may approve. It may deny or answer any.
-var tokenApproves = []string{"help", "host", "message", "wake"}
+var tokenApproves = []string{"help", "host", "message", "package", "wake"}
 
 // tokenRight returns the right that a token needs for a route: "any", or "" if none will do.
 func tokenRight(r route) string {

@@ -15,6 +15,7 @@ import (
 var carriers = map[string]func(*server, context.Context, inbox.Item) protocols.Result{
 	"apply":     (*server).apply,
 	"message":   (*server).sendMessage,
+	"package":   (*server).installPackages,
 	"candidate": (*server).tryCandidate,
 }
 

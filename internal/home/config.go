@@ -23,6 +23,7 @@ const configVersion = 1
 type Config struct {
 	Model  string `toml:"model"`
 	Size   Size   `toml:"size"`
+	Image  string `toml:"image"`
 	Replay *bool  `toml:"replay"`
 	Caps   Caps   `toml:"caps"`
 
@@ -50,6 +51,9 @@ type Config struct {
 	Notify []string `toml:"notify"`
 	// InspectUnits are the systemd units whose state and journal a seat may see.
 	InspectUnits []string `toml:"inspect_units"`
+
+	// Mirrors are where the daemon gets packages, in place of the machine's own sources: URLs, or lines of a sources.list.
+	Mirrors []string `toml:"mirrors"`
 
 	// The daemon reads these as it starts.
 	Firewall Switch `toml:"firewall"`
@@ -198,6 +202,7 @@ func (c *Config) readVariables() error {
 	if value := os.Getenv("USHER_MODEL"); value != "" {
 		c.Model = value
 	}
+	c.Image = cmp.Or(strings.TrimSpace(os.Getenv("USHER_IMAGE")), c.Image)
 	for name, field := range map[string]interface{ Set(string) error }{
 		"USHER_SIZE": &c.Size, "USHER_MAX_TURNS": &c.MaxTurns, "USHER_MAX_CALLS": &c.MaxCalls,
 		"USHER_MAX_TIME": &c.MaxTime, "USHER_MAX_TOKENS": &c.MaxTokens, "USHER_MAX_COST": &c.MaxCost,

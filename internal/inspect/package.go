@@ -61,14 +61,35 @@ func managerOf(root fs.FS) (manager, error) {
 
 // Package tells of the package with exactly that name, once for each version or architecture that is installed.
 func Package(ctx context.Context, name string) ([]Fact, error) {
-	const most = 10
-	if !packageName().MatchString(name) {
-		return nil, protocols.Errorf(protocols.BadRequest, `"query" must be one package's exact name, such as "bash", with no pattern or version; not %.64q`, name)
+	if err := checkName(name); err != nil {
+		return nil, err
 	}
 	m, err := managerOf(os.DirFS("/"))
 	if err != nil {
 		return nil, err
 	}
+	return m.tell(ctx, name)
+}
+
+// DebianPackage is Package for another system than the host's, whose file "status" is in the folder database.
+func DebianPackage(ctx context.Context, database, name string) ([]Fact, error) {
+	if err := checkName(name); err != nil {
+		return nil, err
+	}
+	m := managers[0]
+	m.args = append([]string{"--admindir=" + database}, m.args...)
+	return m.tell(ctx, name)
+}
+
+func checkName(name string) error {
+	if !packageName().MatchString(name) {
+		return protocols.Errorf(protocols.BadRequest, `"query" must be one package's exact name, such as "bash", with no pattern or version; not %.64q`, name)
+	}
+	return nil
+}
+
+func (m manager) tell(ctx context.Context, name string) ([]Fact, error) {
+	const most = 10
 	out, err := run(ctx, m.program, slices.Concat(m.args, []string{"--", name})...)
 	if err != nil {
 		return nil, err

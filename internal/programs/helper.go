@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -18,6 +19,8 @@ const (
 	OpenVerb = "usher-open"
 	// ExplainVerb prints what Confined says of the program that follows.
 	ExplainVerb = "usher-explain"
+	// SubstituteVerb prints what Substitute says of it.
+	SubstituteVerb = "usher-substitute"
 )
 
 // The exit statuses of OpenVerb.
@@ -28,11 +31,15 @@ const (
 
 // Taking over here spares the start-up of every later package.
 func init() {
-	if len(os.Args) != 3 || (os.Args[1] != OpenVerb && os.Args[1] != ExplainVerb) {
+	if len(os.Args) != 3 || !slices.Contains([]string{OpenVerb, ExplainVerb, SubstituteVerb}, os.Args[1]) {
 		return
 	}
 	s, what := System{Files: os.DirFS("/"), Path: filepath.SplitList(os.Getenv("PATH"))}, os.Args[2]
 	folder, _ := os.Getwd()
+	if os.Args[1] == SubstituteVerb {
+		fmt.Print(s.Substitute(what))
+		os.Exit(0)
+	}
 	if os.Args[1] == ExplainVerb {
 		if strings.Contains(what, "/") && !filepath.IsAbs(what) {
 			what = filepath.Join(folder, what)

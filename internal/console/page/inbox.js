@@ -5,6 +5,7 @@ import { candidateCard } from "./candidate.js";
 import { button, el, Rows } from "./dom.js";
 import { exposure, textForm } from "./forms.js";
 import { messageCard } from "./message.js";
+import { packagesCard } from "./packages.js";
 import { approval, card, decide } from "./request.js";
 import { seatNamed, state } from "./state.js";
 
@@ -43,6 +44,7 @@ const kinds = {
   candidate: candidateCard,
   host: hostCard,
   message: messageCard,
+  package: packagesCard,
   wake: wakeCard,
 };
 

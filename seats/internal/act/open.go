@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"usher/internal/programs"
+	"usher/internal/rootfs"
 	"usher/protocols"
 	"usher/sandbox"
 	"usher/seats/internal/outline"
@@ -53,7 +54,7 @@ func (b *batch) confined(ctx context.Context, name string) string {
 	if why, _ := b.Filter(ctx, []string{sandbox.Self, programs.ExplainVerb, name}, nil, nil); len(why) > 0 {
 		return plain(string(why))
 	}
-	if path.Base(name) != name {
+	if path.Base(name) != name || b.OnImage() {
 		return ""
 	}
 	return programs.Host().Confined(name)
@@ -95,7 +96,7 @@ func (b *batch) openWindow(ctx context.Context, s step) (protocols.Outcome, erro
 		return w == nil || !w.Pending && !w.Stale
 	})
 	if err == nil && l.failed() && b.view.Window(opened.ID) == nil {
-		return "", l.obituary(ctx, s.Argv[0])
+		return "", b.obituary(ctx, l, s.Argv[0])
 	}
 	if b.expectAll(); err == nil {
 		err = b.recoverText(ctx, opened.ID)
@@ -112,7 +113,7 @@ func (b *batch) launch(ctx context.Context, argv []string) (*launch, error) {
 		return b.start(ctx, argv[0], []string{sandbox.Self, programs.OpenVerb, argv[0]})
 	}
 	if errors.Is(err, exec.ErrNotFound) {
-		return nil, noProgram(argv[0])
+		return nil, b.noProgram(ctx, argv[0])
 	}
 	if err != nil && ctx.Err() == nil && b.Running() {
 		return nil, protocols.Errorf(protocols.BadRequest, "%.80q cannot be run: %v", argv[0], err)
@@ -129,12 +130,17 @@ func (b *batch) start(ctx context.Context, name string, argv []string) (l *launc
 	return l, err
 }
 
-func noProgram(name string) error {
+func (b *batch) noProgram(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, treeTime)
+	defer cancel()
 	cure := "look for it with sh"
 	if strings.Contains(name, " ") {
 		cure = `give each argument a string of its own, as in ["mousepad", "note.txt"]`
-	} else if other := programs.Host().Substitute(name); other != "" {
-		cure = "use " + other + ", which does the same job"
+	} else if other, _ := b.Filter(ctx, []string{sandbox.Self, programs.SubstituteVerb, name}, nil, nil); len(other) > 0 {
+		cure = "use " + plain(string(other)) + ", which does the same job"
+	}
+	if rootfs.CheckName(name) == nil {
+		cure += fmt.Sprintf(`, or ask for its Debian package, as in {"for": "package", "name": %q, "text": "why"}`, name)
 	}
 	return protocols.Errorf(protocols.NotFound, "this seat has no program or file %.80q; %s", name, cure)
 }
@@ -143,7 +149,7 @@ func noProgram(name string) error {
 // how one that is running already takes a file.
 func (b *batch) handedOver(ctx context.Context, name string, l *launch, before *outline.View) (protocols.Outcome, error) {
 	if l.failed() || len(b.view.Windows) == 0 {
-		return "", l.obituary(ctx, name)
+		return "", b.obituary(ctx, l, name)
 	}
 	outcome, err := b.perform(ctx, b.view.FocusedWindow(), settle.Opening, noInput)
 	if err != nil || outcome == protocols.Hung {
@@ -174,10 +180,10 @@ func isClosed(c <-chan struct{}) bool {
 	}
 }
 
-func (l *launch) obituary(ctx context.Context, name string) error {
+func (b *batch) obituary(ctx context.Context, l *launch, name string) error {
 	words := l.words(ctx)
 	if l.process.Exit() == programs.NotThere && words == "" {
-		return noProgram(name)
+		return b.noProgram(ctx, name)
 	}
 	if lines := l.printed.Lines(""); l.process.Exit() == programs.Refused && len(lines) == 1 {
 		return protocols.Errorf(protocols.NotFound, "%s", plain(lines[0].Text))

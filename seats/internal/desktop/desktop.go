@@ -4,6 +4,7 @@
 package desktop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +39,8 @@ type Options struct {
 	Log  *slog.Logger
 	// Sandbox gives the seat's own part of the sandbox's options, at each start.
 	Sandbox func() (sandbox.Options, error)
+	// Layer gives the folder of the seat's own packages, or "", at each start.
+	Layer func() string
 	// Network serves each life of the sandbox.
 	Network *egress.Network
 	Caps    *caps.Guard
@@ -84,7 +87,8 @@ type session struct {
 	sandbox *sandbox.Sandbox
 	bridge  *atspi.Bridge
 	// env is what the sandbox was started with.
-	env []string
+	env     []string
+	onImage bool
 }
 
 // New returns a desktop with an empty screen.
@@ -214,14 +218,17 @@ func (d *Desktop) start(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the seat's sandbox does not start, and `usher doctor` may say why: %w", err)
 	}
-	if err := d.Caps.Admit(box); err != nil {
+	if layer := d.options.Layer(); layer != "" {
+		err = box.SetLayer(ctx, layer)
+	}
+	if err := cmp.Or(err, d.Caps.Admit(box)); err != nil {
 		return nil, errors.Join(err, box.Close())
 	}
 	s, err := d.connect(box)
 	if err != nil {
 		return nil, errors.Join(err, box.Close())
 	}
-	s.env = options.Env
+	s.env, s.onImage = options.Env, options.System != ""
 	d.session.Store(s)
 	d.options.Changed()
 	return s, nil

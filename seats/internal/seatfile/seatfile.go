@@ -16,6 +16,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"usher/internal/egress"
 	"usher/protocols"
@@ -53,6 +54,8 @@ type Settings struct {
 	Replay   *bool             `json:"replay,omitempty"`
 	Caps     protocols.Caps    `json:"caps,omitzero"`
 	Firewall bool              `json:"firewall,omitempty"`
+	// Image has no version, as each host numbers its own.
+	Image string `json:"image,omitempty"`
 }
 
 // NewHeader returns that of a seat which was made by a request.
@@ -62,6 +65,7 @@ func NewHeader(r protocols.SeatRequest) Header {
 		Settings:   Settings{Size: r.Size, Allow: r.Allow, Env: r.Env, TimeZone: r.TimeZone, Locale: r.Locale, Replay: r.Replay, Caps: r.Caps, Firewall: r.Firewall},
 		LeftBehind: protocols.LeftBehind{Mounts: r.Mounts, Forward: r.Forward},
 	}
+	h.Settings.Image, _, _ = strings.Cut(r.Image, ":")
 	h.leavePrivateHosts()
 	return h
 }
@@ -87,6 +91,7 @@ func (s Settings) Under(r protocols.SeatRequest) protocols.SeatRequest {
 	maps.Copy(env, r.Env)
 	r.Env, r.Allow, r.Firewall = env, slices.Concat(s.Allow, r.Allow), s.Firewall || r.Firewall
 	r.Size, r.TimeZone, r.Locale, r.Replay = cmp.Or(r.Size, s.Size), cmp.Or(r.TimeZone, s.TimeZone), cmp.Or(r.Locale, s.Locale), cmp.Or(r.Replay, s.Replay)
+	r.Image = cmp.Or(r.Image, s.Image)
 	r.Caps = protocols.Caps{
 		Memory: cmp.Or(r.Caps.Memory, s.Caps.Memory), Processes: cmp.Or(r.Caps.Processes, s.Caps.Processes),
 		CPUs: cmp.Or(r.Caps.CPUs, s.Caps.CPUs), Tmp: cmp.Or(r.Caps.Tmp, s.Caps.Tmp), Disk: cmp.Or(r.Caps.Disk, s.Caps.Disk),

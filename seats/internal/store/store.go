@@ -40,6 +40,9 @@ type Record struct {
 	Refs int `json:"refs,omitempty"`
 	// Work is set if its workspace is a copy of a folder.
 	Work *protocols.Work `json:"work,omitempty"`
+	// Packages were approved for it. Layer names the folder that has them, which can be made again.
+	Packages []string `json:"packages,omitempty"`
+	Layer    string   `json:"layer,omitempty"`
 	// Hold is set while a person has the seat.
 	Hold *protocols.Hold `json:"hold,omitempty"`
 	// Forking is set until a fork, or an import, has all its files and notes.

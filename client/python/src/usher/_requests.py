@@ -45,6 +45,7 @@ class Tool(TypedDict):
 
 class SeatOptions(TypedDict, total=False):
     size: Sequence[int]
+    image: str
     mounts: Sequence[str]
     allow: Sequence[str]
     forward: Sequence[int]
