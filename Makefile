@@ -17,7 +17,7 @@ GO := scripts/with-go go
 slow = $(GO) test -tags slow -count=1 -timeout=60m ./tests -run "^($$(sed -n 's/^func \(Test\w*\).*/\1/p' $(1) | paste -sd '|'))$$"
 
 .NOTPARALLEL:
-.PHONY: help build demo test test-apps test-desktop test-harness test-native test-seat-images test-systemd test-dist test-llama test-ollama test-vendors fuzz conformance lint bench soak density tokens generate dist vendor-hash install install-service clean
+.PHONY: help build demo test test-apps test-desktop test-harness test-native test-seat-images test-systemd test-dist test-kubernetes test-llama test-ollama test-vendors fuzz conformance lint bench soak density tokens generate dist vendor-hash install install-service clean
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' Makefile
@@ -67,13 +67,17 @@ test-dist: dist ## as root, install the packages and a clone's build under real 
 	@scripts/install-packages run systemd dist
 	scripts/with-clean-debian $(call slow,tests/dist_*_test.go)
 
+test-kubernetes: ## give deploy/kubernetes to a real API server, which micromamba fetches if there is none, and run its pods' commands
+	@scripts/install-packages run demo test kubernetes
+	scripts/with-conda kube-apiserver 'kubernetes-server kubernetes-client etcd' $(call slow,tests/kubernetes_test.go)
+
 test-llama: ## run llama: against a real llama-server, which micromamba fetches if there is none
 	@scripts/install-packages run demo test
-	scripts/with-conda llama-server llama.cpp $(call slow,tests/llama_test.go)
+	scripts/with-conda llama-server 'llama.cpp=*=cpu*' $(call slow,tests/llama_test.go)
 
 test-ollama: ## run each model API against a real Ollama, which micromamba fetches if there is none
 	@scripts/install-packages run demo test
-	scripts/with-conda ollama ollama $(call slow,tests/ollama_test.go)
+	scripts/with-conda ollama 'ollama=*=cpu*' $(call slow,tests/ollama_test.go)
 
 test-vendors: ## run the real Claude Code, Codex and MCP client from npm against scripted servers
 	@scripts/install-packages run demo test vendors
