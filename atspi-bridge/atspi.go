@@ -51,6 +51,7 @@ const (
 	stateVisible            atspiState = 1 << 30
 	stateManagesDescendants atspiState = 1 << 31
 	stateIndeterminate      atspiState = 1 << 32
+	stateReadOnly           atspiState = 1 << 43
 )
 
 func (s atspiState) has(other atspiState) bool { return s&other != 0 }

@@ -51,6 +51,8 @@ type element struct {
 	// words is all the text of a leaf or a run.
 	words     string
 	clickable bool
+	// selector stands in for the name of an icon that has none.
+	selector string
 
 	// An element out of view is entered all the same if it is held, as something in
 	// it showed at the last read or may show now, or porous, as what it holds

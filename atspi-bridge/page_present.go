@@ -25,6 +25,9 @@ func (p pagePresenter) element(e *element, parent *Node) []Node {
 	if out.States |= InPage; e.clickable {
 		out.States |= Clickable
 	}
+	if e.states.has(stateReadOnly) { // Chromium calls it insensitive, but it takes clicks, as a date picker's field must
+		out.States = out.States&^Disabled | parent.States&Disabled
+	}
 	if e.isLeaf() {
 		return p.leaf(e, out, parent)
 	}
@@ -161,6 +164,9 @@ func (p pagePresenter) shapeInPage(e *element, out Node, parent *Node) []Node {
 		}
 	}
 	out.Name = cmp.Or(out.Name, strings.TrimSpace(e.hint), p.label(&e.node, e.description))
+	if out.Name == "" && len(out.Children)+out.Omitted == 0 {
+		out.Name = e.selector
+	}
 	return []Node{out}
 }
 

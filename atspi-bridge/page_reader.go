@@ -149,9 +149,33 @@ func (r pageReader) describe(e *element) {
 		default:
 			r.prose(e, is.name)
 		}
-		if role := e.role.aria(); e.implements(actionInterface) && (role == "group" || role == "img" || role == "listitem" || e.role == roleStatic) {
-			ask(r.queue, e.path, actionInterface+".GetName", func(verb string) { e.clickable = verb == "click" }, int32(0))
+		e.selector = ""
+		switch role := e.role.aria(); {
+		case role == "button", role == "link":
+			r.selector(e)
+		case e.implements(actionInterface) && (role == "group" || role == "img" || role == "listitem" || e.role == roleStatic):
+			ask(r.queue, e.path, actionInterface+".GetName", func(verb string) {
+				if e.clickable = verb == "click"; e.clickable {
+					r.selector(e)
+				}
+			}, int32(0))
 		}
+	})
+}
+
+// selector reads the id and classes of a control that has no name, as "#send.icon".
+// They are often all that tells one icon from the next.
+func (r pageReader) selector(e *element) {
+	const longest, mostParts = 60, 2
+	if e.name != "" || e.count > mostParts {
+		return
+	}
+	ask(r.queue, e.path, accessible+".GetAttributes", func(attributes map[string]string) {
+		parts := append([]string{""}, strings.Fields(attributes["class"])...)
+		if id := attributes["id"]; id != "" {
+			parts[0] = "#" + id
+		}
+		e.selector = cut(strings.Join(parts, "."), longest)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	atspi "usher/atspi-bridge"
 	"usher/compositor"
 	"usher/internal/input"
 	"usher/protocols"
@@ -43,12 +44,23 @@ func (b *batch) drag(ctx context.Context, s step) (outcome protocols.Outcome, er
 	}()
 	held := slices.Concat(s.chords...)
 	// Keys go down on the way: with the press, Ctrl would change what is selected.
-	carried, err := b.carry(ctx, from.window, to, []input.Event{input.Button{Code: s.code, Down: true}}, held.Press())
+	carried, err := b.carry(ctx, from.window, pastCentre(from.at, to), []input.Event{input.Button{Code: s.code, Down: true}}, held.Press())
 	if err != nil {
 		return "", err
 	}
 	dropped, err := b.letGo(ctx, s.code, held.Release()...)
 	return then(carried, dropped), err
+}
+
+// pastCentre moves the end of a drag in a page on by a hair. A list that is sorted by
+// dragging gives way only once the pointer has crossed the middle of an item.
+func pastCentre(from image.Point, to spot) spot {
+	const hair = 2
+	past := to.at.Add(image.Pt(cmp.Compare(to.at.X, from.X), cmp.Compare(to.at.Y, from.Y)).Mul(hair))
+	if e := to.element; e != nil && e.States.Has(atspi.InPage) && past.In(e.Box.Inset(hair)) {
+		to.at = past
+	}
+	return to
 }
 
 // outwaitDoubleClick keeps a press from making a double click of the click before
