@@ -17,7 +17,7 @@ GO := scripts/with-go go
 slow = $(GO) test -tags slow -count=1 -timeout=60m ./tests -run "^($$(sed -n 's/^func \(Test\w*\).*/\1/p' $(1) | paste -sd '|'))$$"
 
 .NOTPARALLEL:
-.PHONY: help build demo test test-apps test-desktop test-harness test-native test-seat-images test-systemd test-dist test-kubernetes test-llama test-ollama test-vendors fuzz conformance lint bench soak density tokens generate dist vendor-hash install install-service clean
+.PHONY: help build demo test test-apps test-desktop test-harness test-miniwob test-native test-seat-images test-systemd test-dist test-kubernetes test-llama test-ollama test-vendors fuzz conformance lint bench soak density tokens generate dist vendor-hash install install-service clean
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' Makefile
@@ -44,6 +44,10 @@ test-apps: ## run every test with real applications; make test has one for each 
 test-desktop: ## play each task of the desktop suite 5 times, and try its check on nothing and on near misses
 	@scripts/install-packages run demo test desktop
 	$(call slow,tests/desktop_slow_test.go) -v
+
+test-miniwob: ## solve 37 kinds of MiniWoB++ task by see and act alone, and demand 95%; pip fetches its pages
+	@scripts/install-packages run demo test
+	$(call slow,tests/miniwob_slow_test.go) -v
 
 test-native: ## do the editor task with each maker's computer tool; make test has their actions
 	@scripts/install-packages run demo test
