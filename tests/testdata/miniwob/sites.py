@@ -54,7 +54,8 @@ def phone_book(page: Page, name: str, detail: str) -> None:
 def book_flight(page: Page, best: str, start: str, end: str, month: str, day: str) -> None:
     for field, place in ("textbox:From", start), ("textbox:To", end):
         # The suggestions wrap and unwrap under the pointer, so one is chosen by keys.
-        page.act(write(field, f"({place})" if place.isupper() else f"{place} ("), step("wait", "listitem"), key("Down Return"))
+        words = f"({place})" if place.isupper() else f"{place} ("
+        page.act(write(field, words), step("wait", "listitem"), key("Down Return"))
     pick_date(page, page.see().one("textbox", state="readonly"), month, day)
     page.act(click("button:Search"))
     buttons = page.find("button:Book flight").all("button")
