@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"syscall"
 	"time"
@@ -169,6 +170,10 @@ type pacedBody struct {
 
 func (b pacedBody) Read(data []byte) (int, error) {
 	_ = b.conn.SetReadDeadline(time.Now().Add(stallTimeout))
-	defer func() { _ = b.conn.SetReadDeadline(time.Time{}) }()
-	return b.ReadCloser.Read(data)
+	n, err := b.ReadCloser.Read(data)
+	if errors.Is(err, os.ErrDeadlineExceeded) { // the deadline stays, so that the server does not wait for the rest
+		return n, protocols.Errorf(protocols.Timeout, "no more of the request came for %v; send it again, without such a pause", stallTimeout)
+	}
+	_ = b.conn.SetReadDeadline(time.Time{})
+	return n, err
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -59,6 +60,21 @@ func TestARevocationEndsEveryKindOfOpenRequest(t *testing.T) {
 	}
 	other.do(`POST /v1/seats {"name": "mine-later"}`, "")
 	until(spared, "mine-later")
+}
+
+func TestABodyMayTakeLongButNotStall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		near, far := net.Pipe()
+		go func() {
+			for range 3 {
+				time.Sleep(stallTimeout - time.Second) // on the test's own clock
+				must(io.WriteString(far, "a"))
+			}
+		}()
+		if data, err := io.ReadAll(pacedBody{near, near}); string(data) != "aaa" || !strings.HasPrefix(err.Error(), "timeout: ") {
+			t.Errorf("got %q, %v", data, err)
+		}
+	})
 }
 
 // arrivals is a listener that always has another connection.
