@@ -19,8 +19,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"usher/internal/durable"
 	"usher/protocols"
-	"usher/seats/internal/store"
 )
 
 // version is that of the file's format.
@@ -220,7 +220,7 @@ func (v *Vault) save(secrets, removed []Secret, record func() error) error {
 		return err
 	}
 	data, _ := json.Marshal(file{version, secrets}) // all of it is plain data
-	if err := store.WriteFile(v.path, data); err != nil {
+	if err := durable.WriteFile(v.path, data); err != nil {
 		return fmt.Errorf("save the seat's secrets: %w", err)
 	}
 	v.secrets, v.removed = secrets, removed

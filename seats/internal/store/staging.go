@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"usher/internal/durable"
 )
 
 // Stage makes the folders of a seat that is to be filled before anybody sees it, and returns the id by which
@@ -33,5 +35,5 @@ func (s Store) Unstage(r Record) error {
 	if err := os.Rename(dir+doomed, dir); err != nil {
 		return err
 	}
-	return syncPath(string(s))
+	return durable.Sync(string(s))
 }

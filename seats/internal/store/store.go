@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"usher/internal/btrfs"
+	"usher/internal/durable"
 	"usher/protocols"
 )
 
@@ -131,7 +132,7 @@ func (s Store) Create(r Record) error {
 			return errors.Join(fmt.Errorf("give the seat a user of its own (in a container with few UIDs, run Usher as an ordinary user): %w", err), s.Purge(r.ID))
 		}
 	}
-	return errors.Join(s.Save(r), syncPath(string(s)))
+	return errors.Join(s.Save(r), durable.Sync(string(s)))
 }
 
 // Save replaces a seat's record, all at once.
@@ -142,15 +143,7 @@ func (s Store) saveIn(folder string, r Record) error {
 	if err != nil {
 		return err
 	}
-	return WriteFile(filepath.Join(string(s), folder, recordName), append(data, '\n'))
-}
-
-func syncPath(path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
+	return durable.WriteFile(filepath.Join(string(s), folder, recordName), append(data, '\n'))
 }
 
 // Purge deletes a seat and its files. Nothing of the seat may be running.

@@ -14,9 +14,9 @@ import (
 	"syscall"
 	"time"
 
+	"usher/internal/durable"
 	"usher/internal/rootfs"
 	"usher/protocols"
-	"usher/seats/internal/store"
 )
 
 // listsAge is how long the lists of a mirror are taken for its present state.
@@ -87,7 +87,7 @@ func (s *Store) aptFor(ctx context.Context, b base, fresh bool) (*apt, error) {
 			return nil, err
 		}
 	}
-	if err := errors.Join(store.WriteFile(a.file("apt.conf"), []byte(settings)), store.WriteFile(a.file("sources.list"), []byte(sources))); err != nil {
+	if err := errors.Join(durable.WriteFile(a.file("apt.conf"), []byte(settings)), durable.WriteFile(a.file("sources.list"), []byte(sources))); err != nil {
 		return nil, err
 	}
 	// One source that is down does not stand in the way of the others' packages.

@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"usher/internal/durable"
 	"usher/internal/lazy"
 	"usher/protocols"
-	"usher/seats/internal/store"
 )
 
 const (
@@ -67,7 +67,7 @@ func (x index) without(number int) index {
 // save replaces an image's index. It needs s.working.
 func (s *Store) save(name string, x index) error {
 	data, _ := json.MarshalIndent(x, "", "  ") // it is plain data
-	if err := store.WriteFile(s.path("images", name, indexName), append(data, '\n')); err != nil {
+	if err := durable.WriteFile(s.path("images", name, indexName), append(data, '\n')); err != nil {
 		return err
 	}
 	s.mu.Lock()
