@@ -13,6 +13,9 @@ import (
 const (
 	// HungAfter is how long an application may leave a ping unanswered.
 	HungAfter = 5 * time.Second
+	// From lateAfter on, the time that it queues for a processor is left out of that, up to starvedAfter.
+	lateAfter    = 250 * time.Millisecond
+	starvedAfter = 30 * time.Second
 	// flushTime is how long a look waits for applications to catch up.
 	flushTime = 100 * time.Millisecond
 )
@@ -21,8 +24,12 @@ const (
 // has any window: closing a dialog is often the start of the real work.
 func (d *Desktop) Barrier(pid int) settle.Barrier {
 	return func(ctx context.Context) (bool, error) {
-		limited, cancel := context.WithTimeout(ctx, HungAfter)
+		limited, cancel := context.WithCancel(ctx)
 		defer cancel()
+		defer time.AfterFunc(lateAfter, func() {
+			settle.Outwait(limited, pid, HungAfter-lateAfter, starvedAfter-lateAfter)
+			cancel()
+		}).Stop()
 		return d.catchUp(limited, pid) == nil, ctx.Err()
 	}
 }
