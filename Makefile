@@ -17,7 +17,7 @@ GO := scripts/with-go go
 slow = $(GO) test -tags slow -count=1 -timeout=60m ./tests -run "^($$(sed -n 's/^func \(Test\w*\).*/\1/p' $(1) | paste -sd '|'))$$"
 
 .NOTPARALLEL:
-.PHONY: help build demo test test-apps test-desktop test-harness test-miniwob test-native test-seat-images test-systemd test-dist test-kubernetes test-llama test-ollama test-vendors fuzz conformance lint bench soak density tokens generate dist vendor-hash install install-service clean
+.PHONY: help build demo test test-apps test-desktop test-harness test-miniwob test-native test-seat-images test-systemd test-dist test-kubernetes test-llama test-ollama test-vendors fuzz conformance lint bench soak density tokens generate dist vendor-hash install install-service image image-vm test-image measure-image clean
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' Makefile
@@ -137,6 +137,26 @@ install-service: ## as root and after install, add the system service's units, a
 	test -e "$(DESTDIR)/etc/usher/config.toml" || install -D -m 644 deploy/config.toml "$(DESTDIR)/etc/usher/config.toml"
 	install -d -m 700 "$(DESTDIR)/etc/usher/runs"
 	$(if $(DESTDIR),,systemd-sysusers usher.conf && systemctl daemon-reload)
+
+image: ## build the agent OS as an OCI image in dist/image; docs/image.md has TIER, ARCH, ADD and the rest
+	@scripts/install-packages rootfs
+	@scripts/with-go scripts/image
+
+image-vm: ## the same, and a Firecracker microVM and a bootable disk of it
+	@scripts/install-packages rootfs image-vm
+	@scripts/with-go scripts/image vm
+
+IMAGES = USHER_TEST_IMAGES=$(abspath $(or $(OUT),dist/image))
+
+test-image: ## as root, build tiers 1 and 2, and test them in podman and qemu
+	@scripts/install-packages rootfs image-vm image-test
+	TIER=tier1 scripts/with-go scripts/image vm
+	TIER=tier2 scripts/with-go scripts/image
+	$(IMAGES) $(call slow,tests/image_test.go tests/image_vm_test.go)
+
+measure-image: ## as root, print the figures of docs/image.md for the images that test-image has built
+	@scripts/install-packages rootfs image-vm image-test
+	$(IMAGES) $(call slow,tests/image_figures_test.go) -v
 
 clean: ## remove bin/ and dist/
 	rm -rf bin dist

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -85,14 +86,14 @@ func writeRoot(ctx context.Context, o rootfs.Options, root, manifestFile string)
 	})
 }
 
-// create replaces a file only once the new one is whole.
+// create replaces a file only once the new one is whole, and whoever else is making it.
 func create(file string, write func(io.Writer) error) error {
-	draft, err := os.Create(file + ".new")
+	draft, err := os.CreateTemp(filepath.Dir(file), ".draft-")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(draft.Name())
-	if err := errors.Join(write(draft), draft.Close()); err != nil {
+	if err := errors.Join(write(draft), draft.Chmod(0o644), draft.Close()); err != nil {
 		return err
 	}
 	return os.Rename(draft.Name(), file)

@@ -107,7 +107,9 @@ func Build(ctx context.Context, o Options, w io.Writer) (Manifest, error) {
 		return Manifest{}, err
 	}
 	defer whole.Close()
-	return trim(whole, o, w)
+	defer context.AfterFunc(ctx, func() { _ = whole.Close() })()
+	manifest, err := trim(whole, o, w)
+	return manifest, cmp.Or(context.Cause(ctx), err)
 }
 
 // Extract puts the files of what apt selects, such as "curl" or "?essential", and of its dependencies in a new folder.

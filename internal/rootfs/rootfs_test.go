@@ -94,6 +94,9 @@ func wholeRoot(at time.Time) *bytes.Reader {
 		must(out.Write([]byte(files[file])))
 	}
 	must(0, out.WriteHeader(&tar.Header{Name: "./usr/lib/pipe", Typeflag: tar.TypeFifo}))
+	for _, link := range [][2]string{{"vi", "editor"}, {"su", "sudo"}, {"sudo", "/bin/login"}} {
+		must(0, out.WriteHeader(&tar.Header{Name: "./usr/bin/" + link[0], Linkname: link[1], Typeflag: tar.TypeSymlink}))
+	}
 	must(0, out.Close())
 	return bytes.NewReader(whole.Bytes())
 }
@@ -121,7 +124,7 @@ func TestARootKeepsOnlyWhatItsToolsNeed(t *testing.T) {
 	}))
 	if diff := cmp.Diff([]string{
 		"/usr/bin/editor", "/usr/lib/generated", "/usr/lib/libc.so", "/usr/share/doc/editor/copyright",
-		infoFolder + "/editor.list", infoFolder + "/libc:amd64.list", statusPath, "/" + ManifestPath,
+		infoFolder + "/editor.list", infoFolder + "/libc:amd64.list", statusPath, "/usr/bin/vi", "/" + ManifestPath,
 	}, files); diff != "" {
 		t.Error(diff)
 	}

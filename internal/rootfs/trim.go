@@ -9,6 +9,9 @@ import (
 	"strings"
 )
 
+// maxLinks is how many the kernel follows.
+const maxLinks = 40
+
 // An index is what one pass over mmdebstrap's tar learns. Its paths are absolute.
 type index struct {
 	headers map[string]*tar.Header
@@ -114,7 +117,28 @@ func (x index) kept(l *List) map[string]bool {
 			keep(file)
 		}
 	}
+	for file, h := range x.headers {
+		if h.Typeflag == tar.TypeSymlink && x.leadsToCut(file, kept) {
+			delete(kept, file)
+		}
+	}
 	return kept
+}
+
+// leadsToCut says whether a link worked, or one of a chain of them, and now would not.
+func (x index) leadsToCut(file string, kept map[string]bool) bool {
+	for range maxLinks {
+		h := x.headers[file]
+		if h == nil || !kept[file] || h.Typeflag != tar.TypeSymlink {
+			return h != nil && !kept[file]
+		}
+		if path.IsAbs(h.Linkname) {
+			file = merged(h.Linkname)
+		} else {
+			file = merged(path.Join(path.Dir(file), h.Linkname))
+		}
+	}
+	return false
 }
 
 // describe returns the manifest and dpkg's status file for what stays.
