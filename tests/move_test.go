@@ -18,6 +18,20 @@ func (d *daemon) seatFolders() []string {
 	return must(filepath.Glob(filepath.Join(d.dir, "state", "seats", "*")))
 }
 
+func TestAMovedSeatProposesOnlyToAFolderThatAPersonNames(t *testing.T) {
+	t.Parallel()
+	d := newDaemon(t)
+	d.writeTask("project/a.txt", "old\n")
+	d.usher("seat", "new", "a", "--work", "project")
+	d.existing("a").sh("echo new > a.txt")
+	d.usher("seat", "export", "a", "-o", "a.tgz")
+	contains(t, d.usher("seat", "import", "a.tgz", "b", "--json"), `"left_behind":{"work":"`+d.dir)
+	contains(t, d.failsWith(1, "seat", "sync", "b"), "--work")
+	d.usher("seat", "sync", "b", "--work", "project")
+	d.usher("history", "apply", "b")
+	equal(t, string(must(os.ReadFile(filepath.Join(d.dir, "project/a.txt")))), "new\n")
+}
+
 func TestAnImportThatFailsLeavesNothing(t *testing.T) {
 	t.Parallel()
 	d := newDaemon(t)

@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -57,7 +59,10 @@ func (a *app) exportSeat(ctx context.Context, name, output string) error {
 	defer func() { _ = stream.Close() }()
 	var done copied
 	write := func(w io.Writer) (err error) {
-		if done.Bytes, err = io.Copy(w, stream); err != nil {
+		done.Bytes, err = io.Copy(w, stream)
+		if ours, ok := errors.AsType[*fs.PathError](err); ok {
+			return ours
+		} else if err != nil {
 			return cmp.Or(ctx.Err(), fmt.Errorf("the export broke off (%w); if the daemon ended it, its daemon.log has the cause", err))
 		}
 		return a.noteLacks(stream, &done)
