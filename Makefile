@@ -60,7 +60,7 @@ test-harness: ## run the slow tests of a seat's guards; those on Btrfs need root
 	RAPID_SEED=$(RAPID_SEED) $(GO) test -count=1 -tags slow -exec $(CURDIR)/scripts/with-btrfs ./internal/worldline -rapid.checks=30
 
 test-seat-images: ## make an image from Debian's mirror, and open its programs and approved ones; as root, also as an ordinary user
-	@scripts/install-packages run demo
+	@scripts/install-packages run demo test
 	$(call slow,tests/packages_slow_test.go)
 
 test-systemd: ## as root, run the broker and see's service and journal against real systemd and Nix, in a container

@@ -36,7 +36,7 @@ func Alter(ctx context.Context, a Alteration) error {
 	if err := a.Identity.check(); err != nil {
 		return err
 	}
-	host := sources{workspace: resolve(a.Folder), system: resolveAny(a.System)}
+	host := sources{workspace: resolve(a.Folder), system: resolveAny(a.System), bare: a.System == ""}
 	return helper{path: alterPath, args: a.Argv, identity: a.Identity, host: host, output: a.Output, layOut: a.layOut}.run(ctx)
 }
 

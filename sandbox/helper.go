@@ -78,7 +78,7 @@ func overlay(source, path string, flags uintptr, options string, folders ...stri
 	}
 	err := mountAt(source, path, "overlay", flags|unix.MS_NOSUID|unix.MS_NODEV, "userxattr,lowerdir="+strings.Join(escaped, ":")+options)
 	if err != nil {
-		return fmt.Errorf("%w. That takes overlayfs of Linux 5.11 or later, a state folder on a local file system such as ext4, and, but for an image, nothing mounted inside %s", err, folders[len(folders)-1])
+		return fmt.Errorf("%w. That takes Linux 5.11 or later, a state folder on a file system such as ext4, and an image if something is mounted inside %s", err, folders[len(folders)-1])
 	}
 	return nil
 }

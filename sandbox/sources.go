@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
 )
 
@@ -19,6 +20,8 @@ type sources struct {
 	self            string // "" if the executable cannot be bound
 	mounts          []mount
 	hide            []string // none lies in another
+	// bare takes away what is mounted inside the host's /usr, where root can.
+	bare bool
 }
 
 type mount struct {
@@ -137,6 +140,13 @@ func (host *sources) stage() error {
 		*path = filepath.Join(stageDir, strconv.Itoa(i))
 		if err := bindFile(files[i], *path); err != nil {
 			return err
+		}
+	}
+	if host.bare {
+		// Overlayfs refuses a folder with a mount in it, such as systemd's ProtectKernelModules makes.
+		inside, _ := mountinfo.GetMounts(func(m *mountinfo.Info) (skip, stop bool) { return !beneath(m.Mountpoint, "/usr"), false })
+		for _, m := range slices.Backward(inside) {
+			_ = unix.Unmount(m.Mountpoint, unix.MNT_DETACH) // if it stays, the overlay's error says so
 		}
 	}
 	return nil

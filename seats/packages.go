@@ -38,6 +38,9 @@ func packageRequest(r protocols.AskRequest) (protocols.AskRequest, error) {
 	return r, systems.CheckNames(names)
 }
 
+// CanInstall says why a seat on that image, or for "" on the host's system, can get no packages here.
+func CanInstall(image string) error { return systems.CanInstall(image == "") }
+
 // packages troubles a person only for what exists and can be installed.
 func (a asking) packages(ctx context.Context) (protocols.AskReply, error) {
 	r := a.seat.currentRecord()

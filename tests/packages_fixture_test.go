@@ -77,12 +77,12 @@ func (r repository) add(name, version, fields, script string) {
 	check(r.t, os.WriteFile(r.dir+"/Packages", index, 0o644))
 }
 
-// addSystem adds the least that dpkg and a seat's shell run on, copied from this machine, and returns a list with it.
+// addSystem adds the least that dpkg, a seat's shell and a test's usher run on, copied from this machine, and returns a list with it.
 func (r repository) addSystem() (list string) {
 	r.add("least", "1", "Essential: yes\n", `
 		programs=$(which sh bash dpkg dpkg-deb dpkg-split tar rm diff ldconfig start-stop-daemon cat ls mkdir chown chmod id ln sleep)
 		cp $programs usr/bin
-		for library in $(ldd $programs 2>/dev/null | grep -o '[[:space:]]/[^ ]*' | sort -u); do install -D $library usr${library#/usr}; done
+		for library in $(ldd $programs `+must(binary())+` 2>/dev/null | grep -o '[[:space:]]/[^ ]*' | sort -u); do install -D $library usr${library#/usr}; done
 		mkdir etc; echo root:x:0:0::/root:/bin/sh >etc/passwd; echo root:x:0: >etc/group; echo ID=least >etc/os-release`)
 	check(r.t, os.WriteFile(r.dir+"/tools.txt", []byte("\ufeffrelease test\r\n\r\nbase least\r\n"), 0o644))
 	return r.dir + "/tools.txt"

@@ -3,9 +3,14 @@
 package tests_test
 
 import (
+	"os"
 	"os/exec"
+	"regexp"
+	"strings"
 	"testing"
 	"time"
+
+	"usher/protocols"
 )
 
 // timed runs a command that must succeed, and logs how long it took.
@@ -59,4 +64,45 @@ func TestDebiansProgramsComeToASeatOnTheHostsSystem(t *testing.T) {
 			t.Error("the host has the package")
 		}
 	})
+}
+
+func TestARemoteAgentAsksForAPackageAndAPersonInstallsItInTheConsole(t *testing.T) {
+	d := newListening(t)
+	r := d.useRepository()
+	r.addGreeter()
+	d.usher("image", "new", "--list", r.addSystem())
+	d.usher("seat", "new", "hidden", "--image", "default")
+	agent := d.remote("agent", "--seat", "a", "--rights", "drive,watch")
+	agent.usher("seat", "new", "a", "--image", "default")
+	lacks(t, agent.usher("image", "ls"), "hidden")
+	agent.fails("no token may use", "image", "add", "usher-greeter")
+	_, err := agent.Seat("a").Ask(t.Context(), protocols.AskRequest{For: "package", Name: "usher-greeter", Text: "To <b>greet</b>"})
+	check(t, err)
+	agent.fails("lacks the right approve", "inbox", "approve", "q1")
+
+	p := openTab(startChromium(t), t, must(d.Seat("a").Watch(t.Context(), protocols.WatchRequest{})).URL)
+	p.shows("To <b>greet</b>", "usher-greeter 2: made by a test", "2 with what they need")
+	p.press("Install")
+	p.shows("Nothing needs you", "The seat now has usher-greeter.")
+	equal(t, agent.usher("sh", "a", "usher-greeter"), "Hello world 0\n")
+}
+
+// The system service has a mount inside /usr, and only some of root's capabilities.
+func TestAPackageIsInstalledAsUnderTheSystemService(t *testing.T) {
+	var under []string
+	if os.Geteuid() == 0 {
+		capabilities := "-all"
+		for _, name := range regexp.MustCompile(`CAP_(\w+)`).FindAllSubmatch(must(os.ReadFile("../deploy/usher.service")), -1) {
+			capabilities += ",+" + strings.ToLower(string(name[1]))
+		}
+		under = []string{"unshare", "--mount", "sh", "-c", `mount -t tmpfs -o ro none /usr/share/doc && exec "$@"`, "sh",
+			"setpriv", "--no-new-privs", "--bounding-set=" + capabilities}
+	}
+	d := newDaemonUnder(t, under)
+	d.useRepository().addGreeter()
+	d.usher("seat", "new", "a")
+	const docs = "ls /usr/share/doc | wc -l"
+	before := d.usher("sh", "a", docs)
+	d.usher("inbox", "approve", d.askFor("a", "usher-greeter"))
+	equal(t, d.usher("sh", "a", "usher-greeter; "+docs), "Hello world 0\n"+before)
 }

@@ -2,8 +2,10 @@ package tests_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -145,25 +147,35 @@ func TestAKilledDaemonLeavesNoHalfVersionAndTakesAnInstallationUpAgain(t *testin
 	r := d.useRepository()
 	list := r.addSystem()
 	r.addGreeter()
-	r.add("usher-slow", "1", "", `program usr/bin/usher-slow true; program DEBIAN/postinst ': >/etc/begun; sleep 1.5'`)
+	forever := fmt.Sprint(1_000_000 + d.PID) // by which its process is known
+	r.add("usher-slow", "1", "", `program usr/bin/usher-slow true; program DEBIAN/postinst ': >/etc/begun; sleep `+forever+`'`)
 	d.usher("image", "new", "--list", list)
 	d.usher("seat", "new", "a", "--image", "default")
+	await := func(what string, met func() bool) {
+		for deadline := time.Now().Add(runPatience); !met(); time.Sleep(20 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatal("still waiting for " + what)
+			}
+		}
+	}
 	killDuring := func(args ...string) {
 		ended := make(chan error)
 		go func() { _, _, err := d.try(args...); ended <- err }()
-		for deadline := time.Now().Add(runPatience); exec.Command("sh", "-c", `ls "$0"/state/systems/scratch/*/*/changes/etc/begun`, d.dir).Run() != nil; {
-			equal(t, time.Now().Before(deadline), true)
-			time.Sleep(20 * time.Millisecond)
-		}
+		await("the script to begin", func() bool {
+			return len(must(filepath.Glob(d.dir+"/state/systems/scratch/*/*/changes/etc/begun"))) > 0
+		})
 		check(t, syscall.Kill(d.PID, syscall.SIGKILL))
 		equal(t, <-ended != nil, true)
-		d.start()
+		await("the script to end with the daemon", func() bool { return exec.Command("pgrep", "-f", "^sleep "+forever+"$").Run() != nil })
 	}
 
 	killDuring("image", "add", "usher-slow")
+	d.start()
 	equal(t, d.stored(), "images/default images/default/1")
 	id := d.askFor("a", "usher-slow")
 	killDuring("inbox", "approve", id)
+	r.add("usher-slow", "2", "", `program usr/bin/usher-slow true`)
+	check(t, os.RemoveAll(d.dir+"/state/systems/apt"))
 	var reply protocols.AskReply
 	check(t, json.Unmarshal([]byte(d.usher("ask", "a", "--id", id, "--wait", "2m", "--json")), &reply))
 	equal(t, reply.Result.State, protocols.ResultDone)

@@ -92,6 +92,7 @@ func (p runPlan) describe() string {
 		{"Resumes", p.Resumes},
 		{"Seat", fmt.Sprintf("%s, %dx%d", seat, p.Size[0], p.Size[1])},
 		{"Work", work},
+		{"System", cmp.Or(p.Image, "the host's")},
 		{"Mounts", cmp.Or(strings.Join(p.Mounts, ", "), "none")},
 		{"Hosts", cmp.Or(strings.Join(p.Allow, ", "), "none")},
 		{"Ports", strings.Trim(fmt.Sprint(p.Forward), "[]")},

@@ -58,12 +58,12 @@ func imageLsCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			rows := [][]string{{"VERSION", "NEW SEATS", "CREATED", "SIZE", "MADE OF", "SEATS"}}
+			rows := [][]string{{"VERSION", "NEW SEATS", "CREATED", "SIZE", "SEATS", "MADE OF"}}
 			for _, image := range images {
 				for _, v := range image.Versions {
 					current := map[bool]string{true: "get it"}[v.Number == image.Current]
 					rows = append(rows, []string{fmt.Sprintf("%s:%d", image.Name, v.Number), current, localTime(v.Created),
-						humanize.IBytes(uint64(v.Size)), madeOf(image, v), strings.Join(v.Seats, ", ")})
+						humanize.IBytes(uint64(v.Size)), strings.Join(v.Seats, ", "), madeOf(image, v)})
 				}
 			}
 			text := table(rows)

@@ -132,7 +132,7 @@ func (d *drafting) topics() (open []string) {
 var askTerms = map[string]func(*drafting) []protocols.AskTerms{
 	"help":      always(byPerson, "an answer, or that a person take the seat"),
 	"remember":  always(byPolicy, "that a note be kept for the seat's later runs"),
-	"package":   always(byPerson, "that Debian packages be installed, for this seat alone"),
+	"package":   (*drafting).packageTerms,
 	"host":      (*drafting).hostTerms,
 	"apply":     (*drafting).applyTerms,
 	"wake":      (*drafting).wakeTerms,
@@ -153,6 +153,13 @@ func (d *drafting) hostTerms() []protocols.AskTerms {
 		return terms(byPerson, "that the seat may reach more hosts, on the public internet only")
 	}
 	return terms(byPerson, "that the seat may reach more hosts")
+}
+
+func (d *drafting) packageTerms() []protocols.AskTerms {
+	if err := seats.CanInstall(d.Image); err != nil {
+		return refused(err, "")
+	}
+	return terms(byPerson, "that Debian packages be installed, for this seat alone")
 }
 
 func (d *drafting) applyTerms() []protocols.AskTerms {

@@ -55,10 +55,21 @@ type apt struct {
 	trouble error
 }
 
+// CanInstall says what this machine lacks for installing packages, in an image or on its own system.
+func CanInstall(onHost bool) error {
+	if _, err := exec.LookPath("apt-get"); err != nil {
+		return protocols.Errorf(protocols.Denied, "packages are fetched with apt, which the daemon's machine does not have")
+	}
+	if _, err := os.Stat("/var/lib/dpkg/info/dpkg.list"); err != nil && onHost {
+		return protocols.Errorf(protocols.Denied, "dpkg does not manage the host's system; a seat that is made with --image can get packages")
+	}
+	return nil
+}
+
 // aptFor returns an apt whose lists are recent, or with fresh, new.
 func (s *Store) aptFor(ctx context.Context, b base, fresh bool) (*apt, error) {
-	if _, err := exec.LookPath("apt-get"); err != nil {
-		return nil, protocols.Errorf(protocols.Denied, "packages are fetched with apt, which the daemon's machine does not have")
+	if err := CanInstall(b.isHost()); err != nil {
+		return nil, err
 	}
 	sources, err := s.sourcesFor(ctx, b)
 	if err != nil {
