@@ -108,6 +108,7 @@ func (c *container) useService() {
 	contains(c.t, c.sh(fmt.Sprintf("cat /proc/%d/{status,cgroup}", daemon.PID)), "NoNewPrivs:\t1", "Seccomp:\t2", "/usher.slice/usher.service")
 	lacks(c.t, c.sh("systemctl show -P MemoryMax -P TasksMax usher.slice"), "infinity")
 	contains(c.t, c.sh("ana usher doctor"), "/run/usher/usher.sock serves you")
+	lacks(c.t, c.sh("ana usher seat ls"), "no firewall")
 	contains(c.t, c.sh("usher status"), serviceHome)
 	c.fails("ana usher stop", "ask the administrator")
 	c.fails("eve env USHER_SOCKET=/run/usher/usher.sock usher seat ls", "no right")
@@ -122,17 +123,25 @@ func (c *container) useService() {
 	contains(c.t, c.sh("ana usher sh shared 'cat note.txt'"), "Dear Ana")
 }
 
+// enterNetworkOf moves this thread to the network namespace of a process.
+func enterNetworkOf(pid int) {
+	network := must(os.Open(fmt.Sprintf("/proc/%d/ns/net", pid)))
+	defer network.Close()
+	if err := unix.Setns(int(network.Fd()), unix.CLONE_NEWNET); err != nil {
+		panic(err)
+	}
+}
+
 // serve serves HTTPS on the container's loopback until the stage ends, and returns the certificate.
 func (c *container) serve(port string, handler http.Handler) []byte {
-	listeners := make(chan net.Listener)
-	go func() {
-		runtime.LockOSThread() // the thread ends with this goroutine, and its namespace with it
-		network := must(os.Open(fmt.Sprintf("/proc/%d/ns/net", c.init)))
-		defer network.Close()
-		must(0, unix.Setns(int(network.Fd()), unix.CLONE_NEWNET))
-		listeners <- must(net.Listen("tcp4", "127.0.0.1:"+port))
-	}()
-	server := &httptest.Server{Listener: <-listeners, Config: &http.Server{Handler: handler}}
+	// The thread must go back, and not end: if it started the container, that would get its parent's death signal.
+	runtime.LockOSThread()
+	enterNetworkOf(c.init)
+	listener, err := net.Listen("tcp4", "127.0.0.1:"+port)
+	enterNetworkOf(os.Getppid())
+	runtime.UnlockOSThread()
+	check(c.t, err)
+	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: handler}}
 	server.StartTLS()
 	c.t.Cleanup(server.Close)
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
