@@ -1,7 +1,6 @@
 package miniwob
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -9,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 )
 
 // wheel is a release of the package, and the SHA-256 of its file.
@@ -59,8 +59,8 @@ func (w wheel) download(ctx context.Context, to string) ([]byte, error) {
 		"--no-deps", "--only-binary=:all:", "--ignore-requires-python", "--dest", dir, "miniwob=="+w.version)
 	pip.Dir = dir // Python looks for the module pip in its working folder first
 	if output, err := pip.CombinedOutput(); err != nil {
-		lines := bytes.Split(bytes.TrimSpace(output), []byte("\n"))
-		return nil, fmt.Errorf("pip failed (%w)\n%s", err, bytes.Join(lines[max(len(lines)-3, 0):], []byte("\n")))
+		lines := strings.Split(strings.TrimSpace(string(output)), "\n")
+		return nil, fmt.Errorf("pip failed: %s", cmp.Or(strings.Join(lines[max(len(lines)-3, 0):], "\n"), err.Error()))
 	}
 	data, err := w.read(filepath.Join(dir, w.file()))
 	if err != nil {

@@ -32,7 +32,7 @@ def enter_time(page: Page, hours: str, minutes: str, half: str) -> None:
 
 @solves(r"Copy the text in the textarea below, paste it into the textbox and press Submit\.")
 def copy_paste(page: Page) -> None:
-    source, target = page.see().all("textbox")
+    target, source = sorted(page.see().all("textbox"), key=lambda box: box.value)
     page.act(click(source), key("ctrl+a ctrl+c"), click(target), key("ctrl+v"), SUBMIT)
 
 

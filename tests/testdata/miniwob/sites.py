@@ -5,17 +5,17 @@ from page import Page, Stuck, click, key, solves, step, write
 from widgets import pick_date
 
 
-@solves(r"Find the email by (\w+) and click the (star|trash) icon to .*")
+@solves(r"Find the email by (.*?) and click the (star|trash) icon to .*")
 def email_mark(page: Page, sender: str, icon: str) -> None:
     page.act(click(f"text:{sender}"), click(f"img:{icon}"))
 
 
-@solves(r'Find the email by (\w+) and reply to them with the text "(.*)"\.')
+@solves(r'Find the email by (.*?) and reply to them with the text "(.*)"\.')
 def email_reply(page: Page, sender: str, text: str) -> None:
     page.act(click(f"text:{sender}"), click("text:Reply"), write("textbox", text), click("img:send"))
 
 
-@solves(r"Find the email by (\w+) and forward that email to (\w+)\.")
+@solves(r"Find the email by (.*?) and forward that email to (.*)\.")
 def email_forward(page: Page, sender: str, to: str) -> None:
     page.act(click(f"text:{sender}"), click("text:Forward"))
     page.act(write(page.see().one("textbox"), to), click("img:send"))
@@ -43,7 +43,7 @@ def social_media(page: Page, user: str, button: str) -> None:
     page.act(click([item for item in page.find("list").all("listitem") if item.name.startswith(button)][0]))
 
 
-@solves(r"Find (\w+) in the contact book and click on their (phone|email|address).*")
+@solves(r"Find (.*) in the contact book and click on their (phone|email|address).*")
 def phone_book(page: Page, name: str, detail: str) -> None:
     while not (seen := page.see()).all("heading", name):
         page.act(click(seen.one("link", ">")))

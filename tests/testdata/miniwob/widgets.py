@@ -20,7 +20,7 @@ def click_collapsible(page: Page) -> None:
     page.act(click(page.see().one("tab")), SUBMIT)
 
 
-@solves(r"Select ([^ .]+)")
+@solves(r"Select ([^.]+)")
 def click_menu(page: Page, path: str) -> None:
     *menus, item = path.split(">")
     for name, inner in zip(menus, [*menus[1:], item]):
@@ -89,7 +89,7 @@ def drag_box(page: Page) -> None:
     page.act(step("drag", "text:s", to="text:L"), SUBMIT)
 
 
-@solves(r"Drag (\w+) (?:to the )?(top|bottom|up|down|\d).*\.")
+@solves(r"Drag (.*?) (?:to the )?(top|bottom|up|down|\d)(?:\.|.* position\.)")
 def drag_items(page: Page, name: str, where: str) -> None:
     items = page.see().all("listitem")
     now = [item.name for item in items].index(name)
