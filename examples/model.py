@@ -3,7 +3,7 @@
 
     usher run "Dear Ana, the café opens at 9" --model exec:examples/model.py
 
-Usher writes one line of JSON for each turn, and reads one back; docs/exec.md has
+Usher writes one line of JSON for each turn, and reads one back; docs/backends.md has
 the fields. This program decides by rules. To try a model of your own, call it in
 their place, with the setup's system prompt and tools.
 """

@@ -13,7 +13,7 @@ import (
 	"usher/protocols"
 )
 
-// version is that of the lines' format, which docs/exec.md describes. Fields may
+// version is that of the lines' format, which docs/backends.md describes. Fields may
 // be added to a request without raising it.
 const version = 1
 
