@@ -1,7 +1,7 @@
 // Package ledger keeps the record of what was done: an append-only hash chain in SQLite.
 //
 // The chain covers each entry's header and a salted hash of its body. Bodies lie in a table apart, so one
-// can be purged while the chain still verifies. docs/ledger.md has the format.
+// can be purged while the chain still verifies. docs/formats.md has the format.
 //
 // Entries wait in one queue, and one goroutine commits all that wait together. Append waits for that
 // commit and fails with it. Note does not wait, and its entry stays queued until a commit succeeds.

@@ -96,7 +96,7 @@ func TestAnEmptyLedgerVerifies(t *testing.T) {
 	}
 }
 
-// The fixture's hashes were computed from docs/ledger.md, not by this package. It never changes.
+// The fixture's hashes were computed from docs/formats.md, not by this package. It never changes.
 func TestALedgerOfFormat1OpensVerifiesAndGoesOn(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "ledger.db")
 	must(outsider(t, path).Exec(string(must(os.ReadFile("testdata/format1.sql")))))

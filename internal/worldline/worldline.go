@@ -1,7 +1,7 @@
 // Package worldline keeps the history of a seat's workspace.
 //
 // A commit names a tree, and a tree is a manifest for each folder in a content-addressed store. Objects,
-// commits and branches share one SQLite file, so a commit is whole or absent. docs/history.md has the format.
+// commits and branches share one SQLite file, so a commit is whole or absent. docs/formats.md has the format.
 // On Btrfs, the content of files stays in snapshots, and the store says where.
 //
 // inotify says which paths to read again. The whole workspace is walked only when that cannot be trusted,
