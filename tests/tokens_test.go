@@ -28,7 +28,7 @@ func gptImageTokens(i *protocols.Image) int {
 	return 85 + 170*tiles(i.Width)*tiles(i.Height)
 }
 
-// TestTokensOfTheEditorTask prints the figures of docs/models.md.
+// TestTokensOfTheEditorTask prints the figures of docs/runs.md.
 func TestTokensOfTheEditorTask(t *testing.T) {
 	codec := must(tokenizer.Get(tokenizer.O200kBase))
 	count := func(text string) int { return must(codec.Count(text)) }
