@@ -112,7 +112,21 @@ func (w *workFolder) review(ctx context.Context, o client.ProposalOptions) (p pr
 			news, err = w.tell(ctx)
 		}
 	}
-	return p, err
+	if err != nil {
+		return p, err
+	}
+	return p, w.checkGuarded(p)
+}
+
+// checkGuarded does not take the daemon's word that it has left those paths out, as it may be far away.
+func (w *workFolder) checkGuarded(p protocols.Proposal) error {
+	for _, c := range p.Changes {
+		if worldline.Guards(w.work.Guarded, worldline.Unspell(c.Path), c.After != nil && c.After.Type == "link") {
+			return protocols.Errorf(protocols.Denied,
+				"nothing was changed, as the daemon proposes %.300s, from which git or Usher takes hooks or settings; it was told to leave that out", c.Path)
+		}
+	}
+	return nil
 }
 
 // proposalToRead is review for a proposal that is not about to be applied, and so needs no folder.

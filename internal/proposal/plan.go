@@ -24,6 +24,9 @@ func (c change) path() string { return worldline.Unspell(c.Spelled) }
 
 // changesOf checks again what the daemon has checked: it may be another user's, or far away.
 func changesOf(p protocols.Proposal) (changes []change, err error) {
+	if p.Hash != worldline.HashOf(p) {
+		return nil, protocols.Errorf(protocols.Denied, "nothing was changed, as the daemon has sent other changes than the proposal's hash stands for; do not trust that daemon")
+	}
 	for _, shown := range p.Changes {
 		c := change{shown.Path, shown.Before, shown.After}
 		name := c.path()

@@ -188,6 +188,7 @@ func TestContentOrPathsThatWereNotShownAreRefused(t *testing.T) {
 	}
 	for _, name := range []string{"../x", f.top + "/x", "d/../../x", ".", "", "d/.Git"} {
 		f.proposal.Changes = []protocols.FileChange{{Path: name, After: &protocols.FileState{Type: "link", Target: "a"}}}
+		f.proposal.Hash = worldline.HashOf(f.proposal)
 		if err := f.use(never, f.apply); err == nil || !strings.Contains(err.Error(), "no proposal may touch") {
 			t.Errorf("%q: %v", name, err)
 		}

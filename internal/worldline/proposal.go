@@ -55,16 +55,30 @@ func (w *Worldline) propose(at string, terms Terms) (*proposer, error) {
 	if err := p.visit("", shared, c.Tree); err != nil {
 		return nil, err
 	}
+	for _, c := range p.changes {
+		p.Changes = append(p.Changes, protocols.FileChange{Path: spell(c.path), Before: describeWhole(c.before), After: describeWhole(c.after)})
+	}
+	p.Hash = HashOf(p.Proposal)
+	return p, nil
+}
+
+// HashOf returns the hash that a proposal must have. Clients of other releases work it out too.
+func HashOf(p protocols.Proposal) string {
 	sum := sha256.New()
 	covered := json.NewEncoder(sum) // neither can fail
-	_ = covered.Encode([]string{"usher-proposal-1", terms.Folder})
-	for _, c := range p.changes {
-		shown := protocols.FileChange{Path: spell(c.path), Before: describeWhole(c.before), After: describeWhole(c.after)}
-		p.Changes = append(p.Changes, shown)
-		_ = covered.Encode(shown)
+	_ = covered.Encode([]string{"usher-proposal-1", p.Folder})
+	for _, c := range p.Changes {
+		_ = covered.Encode(protocols.FileChange{Path: c.Path, Before: c.Before, After: c.After})
 	}
-	p.Hash = hex.EncodeToString(sum.Sum(nil))
-	return p, nil
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// Guards reports whether one of the guarded paths, which are spelled, keeps a change from a path.
+func Guards(guarded []string, path string, becomesLink bool) bool {
+	return slices.ContainsFunc(guarded, func(spelled string) bool {
+		// A link on the way to a guarded path would lead git to other files.
+		return gitpath.Within(path, Unspell(spelled)) || becomesLink && gitpath.Within(Unspell(spelled), path)
+	})
 }
 
 func (p *proposer) leave(path, why string) {
@@ -112,11 +126,6 @@ func (p *proposer) visit(path string, before, after entry) error {
 
 func (p *proposer) whyNot(path string, before, after entry) string {
 	special := func(e entry) bool { return e.is(unix.S_IFIFO) || e.is(unix.S_IFSOCK) }
-	guards := func(spelled string) bool {
-		// A link on the way to a guarded path would lead git to other files.
-		guarded := Unspell(spelled)
-		return gitpath.Within(path, guarded) || after.is(unix.S_IFLNK) && gitpath.Within(guarded, path)
-	}
 	switch lacking := cmp.Or(before.Gap, after.Gap); {
 	case lacking != 0:
 		return p.explain(lacking)
@@ -124,7 +133,7 @@ func (p *proposer) whyNot(path string, before, after entry) string {
 		return ""
 	case gitpath.Reserved(cmp.Or(before.Name, after.Name)):
 		return whyGit
-	case slices.ContainsFunc(p.terms.Guarded, guards):
+	case Guards(p.terms.Guarded, path, after.is(unix.S_IFLNK)):
 		return "git or Usher takes hooks or settings from it"
 	case p.terms.Excluded(path, before.isDir() || after.isDir()):
 		return "it is excluded from the copy"
