@@ -67,8 +67,9 @@ func (w *Worldline) exportStore(put func(name string, data []byte) error) error 
 
 // Import fills a new history with the parts of another, which next gives until io.EOF. It then makes the
 // workspace exactly the current commit: a tar stream of it lacks hard links, pipes and some modes. The parts
-// are untrusted. After a failure the history is fit only to be deleted.
-func (w *Worldline) Import(ctx context.Context, next func() (name string, data []byte, err error)) (commits int, err error) {
+// are untrusted: a few of them can name gigabytes, so room is first asked for the bytes by which the workspace
+// grows. After a failure the history is fit only to be deleted.
+func (w *Worldline) Import(ctx context.Context, next func() (name string, data []byte, err error), room func(bytes int64) error) (commits int, err error) {
 	return use(w, func() (int, error) {
 		in := importer{vetter: newVetter(ctx, w)}
 		for {
@@ -86,7 +87,7 @@ func (w *Worldline) Import(ctx context.Context, next func() (name string, data [
 		if !in.ended {
 			return 0, unsound("it has no state")
 		}
-		err := w.matchHead()
+		err := w.matchHead(room)
 		return w.state.Commits, err
 	})
 }
@@ -173,10 +174,14 @@ func (in *importer) takeState(data []byte) error {
 }
 
 // matchHead changes the workspace to the current commit, and commits whatever could not be changed.
-func (w *Worldline) matchHead() error {
+func (w *Worldline) matchHead(room func(bytes int64) error) error {
+	const block = 4 << 10 // which a folder or a small file takes
+	weight := func(tree entry) int64 { return int64(tree.Bytes + tree.Count*block) }
 	have, err := w.look(true)
 	if want := w.head().Tree; err == nil && have != want && have.Gap == 0 && want.Gap == 0 {
-		_, err = w.restore(&w.store, have, want)
+		if err = room(max(weight(want)-weight(have), 0)); err == nil {
+			_, err = w.restore(&w.store, have, want)
+		}
 	}
 	if err == nil && have != w.head().Tree {
 		_, err = w.capture(between, true)

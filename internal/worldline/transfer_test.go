@@ -37,7 +37,7 @@ func (f *fixture) take(parts []part) error {
 		next := parts[0]
 		parts = parts[1:]
 		return next.name, next.data, nil
-	})
+	}, func(int64) error { return nil })
 	return err
 }
 

@@ -92,7 +92,7 @@ func (r *Reader) Unpack(ctx context.Context, to Target) (c Contents, err error) 
 		c.Files, c.Bytes = c.Files+sum.Files, c.Bytes+sum.Bytes
 	}
 	history := worldline.New(to.History)
-	c.Commits, err = history.Import(ctx, r.historyPart)
+	c.Commits, err = history.Import(ctx, r.historyPart, r.entries.checkRoom)
 	if closing := history.Close(); err == nil {
 		err = closing
 	}

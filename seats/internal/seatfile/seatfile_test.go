@@ -187,6 +187,23 @@ func TestAnArchiveThatIsWrongIsRefusedWithTheCause(t *testing.T) {
 	}
 }
 
+func TestFilesThatOnlyTheHistoryHasCountTowardsTheLimit(t *testing.T) {
+	from := newTarget(t)
+	sh(t, from, "head -c 2M /dev/zero > workspace/zeros") // which the history keeps as one chunk
+	history := worldline.New(from.History)
+	defer history.Close()
+	files := slices.Clone(start)
+	check(t, history.Export(func(name string, data []byte) error {
+		files = append(files, text(historyName+"/"+name, string(data)))
+		return nil
+	}))
+	stream := tarOf(t, files...)
+	to, _, _, err := read(t, zip(stream))
+	if left := sh(t, to, "ls workspace"); len(stream) > limit || left != "" || err == nil || !strings.Contains(err.Error(), "unpacks to over 1.0 MiB") {
+		t.Errorf("%d bytes give %v, and the files %q", len(stream), err, left)
+	}
+}
+
 func TestAnArchiveThatIsCutOrChangedAnywhereIsRefused(t *testing.T) {
 	_, archive := written(t)
 	const gzipHead = 10 // of which no checksum covers the time
