@@ -22,14 +22,14 @@ func Sources(ctx context.Context, release string, mirrors []string) ([]string, e
 }
 
 func namedMirrors(mirrors []string, release string) (lines []string, err error) {
-	for _, mirror := range mirrors {
+	for i, mirror := range mirrors {
 		switch {
 		case strings.HasPrefix(mirror, "deb "):
 			lines = append(lines, mirror)
 		case strings.Contains(mirror, "://") && len(strings.Fields(mirror)) == 1:
 			lines = append(lines, sourceLine(mirror, release))
-		default:
-			return nil, fmt.Errorf("the mirror %q is neither a URL nor a line such as `deb URL %s-security main`", mirror, release)
+		default: // it is not quoted, as it may hold a password, and an agent that asks for a package reads this
+			return nil, fmt.Errorf("mirror %d is neither a URL nor a line such as `deb URL %s-security main`", i+1, release)
 		}
 	}
 	return lines, nil

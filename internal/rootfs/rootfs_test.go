@@ -188,7 +188,7 @@ func TestMistakesAreRefusedWithTheirCause(t *testing.T) {
 		`unknown package "bash-"`:   Options{Packages: []string{"bash-"}}.Check(),
 		`unknown package "./a.deb"`: Options{Packages: []string{"./a.deb"}}.Check(),
 		`unknown package "a,b"`:     Options{Packages: []string{"a,b"}}.Check(),
-		"neither a URL nor a line":  mirror("/etc/passwd"),
+		"mirror 1 is neither a URL": mirror("/etc/passwd"),
 		"knows no mirror of Debian": noDebian,
 		`unknown package "nosuch"`:  failure("I: ok\nE: Unable to locate package nosuch\nE: setup failed", "bookworm", io.EOF),
 		`unknown package "awk"`:     failure("E: Package 'awk' has no installation candidate", "bookworm", io.EOF),

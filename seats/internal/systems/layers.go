@@ -28,8 +28,13 @@ func (s *Store) Quote(ctx context.Context, image, layer string, names []string) 
 	if err != nil {
 		return protocols.Packages{}, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, quoteTime, protocols.Errorf(protocols.Timeout, "the mirror's lists did not come in %v; ask again later", quoteTime))
+	ctx, cancel := context.WithTimeoutCause(ctx, quoteTime, protocols.Errorf(protocols.Timeout, "the packages could not be looked up in %v, as the mirror is slow or many ask; ask again later", quoteTime))
 	defer cancel()
+	// It needs no approval, and apt runs outside every seat's caps.
+	if err := acquire(ctx, s.quoting); err != nil {
+		return protocols.Packages{}, err
+	}
+	defer func() { <-s.quoting }()
 	a, err := s.aptFor(ctx, b, false)
 	if err != nil {
 		return protocols.Packages{}, err

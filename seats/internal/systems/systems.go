@@ -43,8 +43,9 @@ type Store struct {
 	dir string
 	// mirrors returns those of the configuration, if it has any.
 	mirrors func() ([]string, error)
-	// working is held while something is made or removed, and updating while apt's lists are fetched.
-	working, updating chan struct{}
+	// working is held while something is made or removed, updating while apt's lists are fetched, and
+	// quoting while packages are looked up for a request.
+	working, updating, quoting chan struct{}
 
 	mu      sync.Mutex
 	indexes map[string]index // by name; each is replaced as a whole
@@ -59,7 +60,10 @@ type Uses struct {
 
 // Open reads the store in dir, which need not exist, and deletes what a crash has left.
 func Open(dir string, mirrors func() ([]string, error)) (*Store, error) {
-	s := &Store{dir: dir, mirrors: mirrors, working: make(chan struct{}, 1), updating: make(chan struct{}, 1), indexes: map[string]index{}}
+	s := &Store{
+		dir: dir, mirrors: mirrors, indexes: map[string]index{},
+		working: make(chan struct{}, 1), updating: make(chan struct{}, 1), quoting: make(chan struct{}, 1),
+	}
 	for _, name := range namesIn(s.path("images")) {
 		x, err := readIndex(s.path("images", name, indexName))
 		if errors.Is(err, fs.ErrNotExist) {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"usher/protocols"
@@ -52,7 +53,7 @@ func storeWith(t *testing.T, files map[string]string) (*Store, error) {
 			t.Fatal(err)
 		}
 	}
-	return Open(dir, nil)
+	return Open(dir, func() ([]string, error) { return nil, nil })
 }
 
 // firstFormat is an index as the first release with images wrote it.
@@ -98,5 +99,30 @@ func TestANameIsNeverAPath(t *testing.T) {
 		if pinning == nil || making == nil || s.Remove(name, Uses{}) == nil {
 			t.Errorf("%q was taken for a name", name)
 		}
+	}
+}
+
+func TestRequestsForPackagesRunOneAptAtATime(t *testing.T) {
+	bin := t.TempDir()
+	// It knows no package, and tells of another that is running.
+	script := "#!/bin/sh\ncd " + bin + "; mkdir running || touch overlap; sleep 0.02; rmdir running; exit 0\n"
+	for _, name := range []string{"apt-get", "apt-cache"} {
+		if err := os.WriteFile(filepath.Join(bin, name), []byte(script), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	s, _ := storeWith(t, nil)
+	var requests sync.WaitGroup
+	for range 5 {
+		requests.Go(func() {
+			if _, err := s.Quote(t.Context(), "", "", []string{"jq"}); err == nil || !strings.Contains(err.Error(), `"jq"`) {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+	requests.Wait()
+	if _, err := os.Stat(filepath.Join(bin, "overlap")); err == nil {
+		t.Error("two ran at once")
 	}
 }
