@@ -125,10 +125,10 @@ func (s *Seat) Fork(ctx context.Context, c Caller, r protocols.ForkRequest) (don
 	}
 	m := s.manager
 	m.changing.Lock()
-	_, kept := m.kept[seatKey{c.UID, r.Name}]
+	err = m.checkUnused(c, r.Name)
 	m.changing.Unlock()
-	if kept && c.Sees(r.Name) {
-		return done, badRequest("an earlier seat %s left its files; choose another name, or delete them with `usher seat rm --purge %[1]s`", r.Name)
+	if err != nil {
+		return done, err
 	}
 	spec := s.currentRecord().Spec
 	spec.Name = r.Name

@@ -54,7 +54,7 @@ func checkout(verb string) func(*server, *request) (any, error) {
 func (s *server) forkSeat(r *request) (any, error) {
 	var wanted protocols.ForkRequest
 	seat, err := s.seatWith(r, &wanted)
-	if err != nil {
+	if err := cmp.Or(err, s.permit(r, drive)); err != nil { // as it makes a seat
 		return nil, err
 	}
 	return seat.Fork(r.Context(), r.caller, wanted)

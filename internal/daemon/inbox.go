@@ -24,9 +24,9 @@ func (s *server) listInbox(r *request) (any, error) {
 
 func (s *server) items(r *request, filter inbox.Filter) ([]protocols.InboxItem, error) {
 	items, err := s.inbox.List(filter)
-	shown := make([]protocols.InboxItem, 0, len(items))
+	shown, covers := make([]protocols.InboxItem, 0, len(items)), s.covering(r)
 	for _, item := range items {
-		if r.caller.Sees(item.Seat) {
+		if covers(item) {
 			shown = append(shown, item.InboxItem)
 		}
 	}

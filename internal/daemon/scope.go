@@ -161,10 +161,20 @@ func ofSeat(s *server, r *request) (err error) {
 }
 
 func ofItem(s *server, r *request) error {
-	if item, _ := s.inbox.Get(r.caller.UID, r.PathValue("id")); item.ID == "" || !r.caller.Sees(item.Seat) {
+	if item, _ := s.inbox.Get(r.caller.UID, r.PathValue("id")); item.ID == "" || !s.covering(r)(item) {
 		return protocols.Errorf(protocols.NotFound, "there is no request %.40q; `usher inbox ls --all` lists them", r.PathValue("id"))
 	}
 	return nil
+}
+
+// covering returns the test of whether a caller may read one of their user's requests. A name is not
+// enough, as a seat that had it before a purge may have been anybody's.
+func (s *server) covering(r *request) func(inbox.Item) bool {
+	if token := r.caller.Token; token == nil || token.CoversAll() {
+		return func(inbox.Item) bool { return true }
+	}
+	ids := s.seats.IDs(r.caller)
+	return func(item inbox.Item) bool { return slices.Contains(ids, item.SeatID) }
 }
 
 func ofWake(s *server, r *request) error {

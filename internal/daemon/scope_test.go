@@ -52,9 +52,9 @@ func TestNoRouteShowsOrChangesWhatATokenDoesNotCover(t *testing.T) {
 	owner.do(`POST /v1/seats {"name": "kept"}`, "")
 	owner.do(fmt.Sprintf(`POST /v1/seats/kept/memory {"texts": [%q]}`, owner.mark), "")
 	owner.do("DELETE /v1/seats/kept", "")
-	for _, line := range []string{`POST /v1/seats {"name": "mine-purged", "env": {"` + owner.mark + `": ""}}`, "DELETE /v1/seats/mine-purged?purge=true"} {
-		owner.do(line, "")
-	}
+	owner.do(fmt.Sprintf(`POST /v1/seats {"name": "mine-purged", "env": {%q: ""}}`, owner.mark), "")
+	purged, _ := owner.idOf(fmt.Sprintf(`POST /v1/seats/mine-purged/ask {"for": "help", "text": %q}`, owner.mark))
+	owner.do("DELETE /v1/seats/mine-purged?purge=true", "")
 	owner.names = append(owner.names, "a", "kept")
 	u := owner.holder("all", "drive", "approve", "metrics")
 	u.do(`POST /v1/seats {"name": "mine"}`, "")
@@ -91,6 +91,7 @@ func TestNoRouteShowsOrChangesWhatATokenDoesNotCover(t *testing.T) {
 		`POST /v1/runs {"seat": "mine", "resumes": "` + owner.run + `"}`: http.StatusForbidden,
 		`POST /v1/seats/mine/work/checks {"run": "` + owner.run + `"}`:   http.StatusForbidden,
 		`POST /v1/seats/mine/ask {"id": "` + owner.names[2] + `"}`:       http.StatusNotFound,
+		`GET /v1/inbox/` + purged:                                        http.StatusNotFound,
 		`GET /v1/events?after=0`:                                         http.StatusOK,
 		`GET /v1/ledger?first=10000`:                                     http.StatusOK,
 		`GET /v1/inbox?all=true`:                                         http.StatusOK,
@@ -127,6 +128,9 @@ func TestEachRouteTakesATokenWithItsRightAndNoOther(t *testing.T) {
 				t.Errorf("%s is described as needing %q of a token", r.pattern, described)
 			}
 		}
+	}
+	if status, reply := owner.holder("person", "approve").send(`POST /v1/seats/mine/fork {"name": "mine2"}`, ""); !strings.Contains(reply, "lacks the right drive") {
+		t.Errorf("a token that may make no seat gets %d %s from a fork", status, reply)
 	}
 	for _, r := range routes {
 		if status, reply := stranger.send(spell(r, "mine", "none", ""), ""); status != http.StatusUnauthorized || !strings.Contains(reply, "has no token") {
