@@ -58,7 +58,7 @@ func bootstrap(ctx context.Context, o Options, v variant, packages []string) (*o
 	}
 	command := exec.CommandContext(ctx, "mmdebstrap", append([]string{"--verbose", "--format=tar", "--architectures=" + o.Arch,
 		"--include=," + strings.Join(packages, ","), "--keyring=" + Keyring, "--aptopt=APT::Cmd::Pattern-Only true",
-		"--skip=update,output/dev,check/qemu", "--setup-hook=" + resolve}, v.flags...)...)
+		"--skip=update,output/dev,check/qemu,check/signed-by", "--setup-hook=" + resolve}, v.flags...)...)
 	for _, setting := range settings {
 		command.Args = append(command.Args, "--aptopt="+setting)
 	}
