@@ -79,8 +79,8 @@ func (e engine) podman(t *testing.T, args ...string) string {
 	return strings.TrimSpace(string(stdout))
 }
 
-// pod is a container that runs as docs/image.md says, with no network but its loopback.
-type pod struct {
+// agentOS is a container that runs as docs/image.md says, with no network but its loopback.
+type agentOS struct {
 	engine
 	t      *testing.T
 	name   string
@@ -90,9 +90,9 @@ type pod struct {
 	stop   func() error
 }
 
-func (e engine) start(t *testing.T, flags ...string) *pod {
+func (e engine) start(t *testing.T, flags ...string) *agentOS {
 	t.Helper()
-	p := &pod{engine: e, t: t, name: rand.Text(), config: t.TempDir()}
+	p := &agentOS{engine: e, t: t, name: rand.Text(), config: t.TempDir()}
 	check(t, os.Chmod(p.config, 0o755))
 	run := e.command(slices.Concat([]string{"run", "--rm", "--name", p.name, "--pull", "never", "--network", "none",
 		"--read-only", "--cap-drop", "all", "--security-opt", "no-new-privileges", "--security-opt", "unmask=/proc/*", "--security-opt", "seccomp=unconfined",
@@ -113,20 +113,20 @@ func (e engine) start(t *testing.T, flags ...string) *pod {
 	return p
 }
 
-func (p *pod) run(argv ...string) string {
+func (p *agentOS) run(argv ...string) string {
 	p.t.Helper()
 	return p.podman(p.t, append([]string{"exec", p.name}, argv...)...)
 }
 
 // sh runs a script in a seat, and stops at its first failure.
-func (p *pod) sh(seat, script string) string {
+func (p *agentOS) sh(seat, script string) string {
 	p.t.Helper()
 	return p.run("usher", "sh", seat, "--timeout", "5m", "set -eo pipefail\n"+script)
 }
 
 // join has this goroutine's listeners and child processes in the container's network from now on.
 // Its thread stays locked, and so ends with it.
-func (p *pod) join() {
+func (p *agentOS) join() {
 	p.t.Helper()
 	network := must(os.Open(fmt.Sprintf("/proc/%d/ns/net", p.pid)))
 	defer network.Close()

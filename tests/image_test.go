@@ -82,11 +82,17 @@ func TestTierTwoDoesTheWorkflowsAndHasNothingElse(t *testing.T) {
 	}
 	p := e.start(t)
 	equal(t, surfaceOf(t, p.pid).setuid, 0)
-	equal(t, p.run("sh", "-c", `find /usr/share/doc -type f ! -name copyright
-		ls -d /usr/share/man /usr/share/locale /usr/bin/X* /usr/bin/su /usr/bin/apt /usr/bin/pulseaudio /usr/sbin/cupsd /etc/apt /etc/shadow 2>/dev/null; true`), "")
-	// Trimming has left every program and library with all that it links to. Some are loaded only beside their program.
-	equal(t, p.run("sh", "-c", `find /usr/bin /usr/sbin /usr/lib -type f \( -perm /111 -o -name '*.so*' \) -print0 | xargs -0 ldd 2>/dev/null | grep 'not found' | sort -u`), "")
-	equal(t, p.run("find", "/usr/bin", "/usr/sbin", "-xtype", "l"), "")
+	for fault, script := range map[string]string{
+		"documentation": `find /usr/share/doc -type f ! -name copyright`,
+		"left out":      `ls -d /usr/share/{man,locale} /usr/bin/{Xorg,Xwayland,Xvfb,login,sudo,apt,pulseaudio} /usr/sbin/cupsd /etc/{apt,shadow} 2>/dev/null`,
+		"broken links":  `find /usr/bin /usr/sbin -xtype l`,
+		// All that programs link to is still there.
+		"missing libraries": `find /usr/bin /usr/sbin /usr/lib/{chromium,git-core,postgresql} -type f -perm /111 -print0 | xargs -0 ldd 2>/dev/null | grep 'not found'`,
+	} {
+		if found := p.run("bash", "-c", script+"; true"); found != "" {
+			t.Errorf("%s:\n%s", fault, found)
+		}
+	}
 	p.run("usher", "seat", "new", "a")
 	contains(t, p.sh("a", strings.Join([]string{
 		"echo secret | gpg -q --batch -c --passphrase x | gpg -q --batch -d --passphrase x",

@@ -21,7 +21,7 @@ import (
 // A workflow starts its servers in a container's network, and returns the task, which begins with a new seat.
 var workflows = []struct {
 	name    string
-	prepare func(*pod) (task func())
+	prepare func(*agentOS) (task func())
 }{
 	{"clone, analyse and post", cloneAndPost},
 	{"load a page and extract data", loadPage},
@@ -31,7 +31,7 @@ var workflows = []struct {
 }
 
 // host runs a script outside the container, in a new folder that it returns.
-func (p *pod) host(script string) string {
+func (p *agentOS) host(script string) string {
 	p.t.Helper()
 	command := exec.Command("sh", "-ec", script)
 	command.Dir = p.t.TempDir()
@@ -43,7 +43,7 @@ func (p *pod) host(script string) string {
 }
 
 // serve answers at the container's localhost:8000 with a folder's files, and passes on what is posted there.
-func (p *pod) serve(dir string) <-chan string {
+func (p *agentOS) serve(dir string) <-chan string {
 	posted, routes := make(chan string, 4), http.NewServeMux()
 	routes.Handle("GET /", http.FileServer(http.Dir(dir)))
 	routes.HandleFunc("POST /", func(_ http.ResponseWriter, r *http.Request) { posted <- string(must(io.ReadAll(r.Body))) })
@@ -52,7 +52,7 @@ func (p *pod) serve(dir string) <-chan string {
 	return posted
 }
 
-func cloneAndPost(p *pod) func() {
+func cloneAndPost(p *agentOS) func() {
 	posted := p.serve(p.host(`git init -q && printf 'def a(): pass\ndef b(): pass\n' >lib.py && git add . &&
 		git -c user.name=test -c user.email=test@example.com commit -qm 'add two functions' && git update-server-info`))
 	return func() {
@@ -60,11 +60,11 @@ func cloneAndPost(p *pod) func() {
 		p.sh("a", `git clone -q http://localhost:8000/.git project && cd project
 			python3 -c 'import ast; print(len(ast.parse(open("lib.py").read()).body))' |
 				jq -c --arg last "$(git log -1 --format=%s)" '{functions: ., $last}' | curl -fsS --json @- http://localhost:8000/reports`)
-		equal(p.t, received(p.t, posted, "the report"), `{"functions":2,"last":"add two functions"}`)
+		equal(p.t, received(p.t, posted, "the report"), `{"functions":2,"last":"add two functions"}`+"\n")
 	}
 }
 
-func loadPage(p *pod) func() {
+func loadPage(p *agentOS) func() {
 	p.serve(p.host(`echo '{"Tea": 3, "Cake": 4}' >prices.json
 		echo '<title>Prices</title><table border><tr><th>Item<th>Price</table><script>
 			fetch("prices.json").then(r => r.json()).then(prices => Object.entries(prices).forEach(([item, price]) =>
@@ -77,7 +77,7 @@ func loadPage(p *pod) func() {
 	}
 }
 
-func sendMail(p *pod) func() {
+func sendMail(p *agentOS) func() {
 	p.join()
 	server := newMailServer(p.t, "starttls")
 	certificate := must(os.ReadFile(server.pem))
@@ -98,7 +98,7 @@ func sendMail(p *pod) func() {
 	}
 }
 
-func convertAndRead(p *pod) func() {
+func convertAndRead(p *agentOS) func() {
 	// A PDF with no table of its objects, which readers work out.
 	dir := p.host(`printf '%s\n' '%PDF-1.4' '1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj' '2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj' \
 		'3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 300 99]/Contents 4 0 R/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj' \
@@ -121,7 +121,7 @@ func convertAndRead(p *pod) func() {
 	}
 }
 
-func queryDatabases(p *pod) func() {
+func queryDatabases(p *agentOS) func() {
 	p.join()
 	const nobody = 65534
 	dir := must(os.MkdirTemp("", "databases-")) // nobody could not enter the test's own
