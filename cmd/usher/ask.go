@@ -12,7 +12,7 @@ func askCommand(a *app) *cobra.Command {
 	var request protocols.AskRequest
 	command := &cobra.Command{
 		Use:     "ask SEAT [help] TEXT | ask SEAT host HOST,... | ask SEAT --id ID",
-		Short:   "Ask a person for help or a host, as a seat's agent would",
+		Short:   "Ask a person for help or an approval, as a seat's agent would",
 		GroupID: groupTools,
 		Long:    "Put a request in the inbox, or ask after an earlier one. `usher inbox` answers it.",
 		Example: `  usher ask a "Which account should I use?"

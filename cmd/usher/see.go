@@ -52,7 +52,7 @@ func seeCommand(a *app) *cobra.Command {
 	flags.Float64Var(&request.Scale, "scale", 0, "shrink it to a `FRACTION` of its size, such as 0.5")
 	flags.BoolVar(&request.Marks, "marks", false, "draw refs on the screenshot")
 	flags.BoolVar(&noTree, "no-tree", false, "leave the outline out")
-	flags.StringVar(&request.What, "what", "", "read `WHAT`: screen (the default), log (the output of opened programs), inbox, memory,\nsystem, npu, package, service or journal")
+	flags.StringVar(&request.What, "what", "", "read `WHAT`: screen (the default), log (the output of opened programs), inbox, memory,\nwakes, notifications, system, npu, package, service or journal")
 	flags.StringVar(&request.Query, "query", "", "look for `TEXT` in the log, inbox or memory; or name a package or unit")
 	return command
 }
