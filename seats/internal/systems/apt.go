@@ -111,12 +111,15 @@ func (s *Store) aptFor(ctx context.Context, b base, fresh bool) (*apt, error) {
 // sourcesFor returns a sources.list, or "" for the host's own.
 func (s *Store) sourcesFor(ctx context.Context, b base) (string, error) {
 	mirrors, err := s.mirrors()
-	if err != nil || b.isHost() && len(mirrors) == 0 {
+	if err != nil {
 		return "", err
 	}
 	release := b.release
 	if b.isHost() {
-		release = hostRelease()
+		system, _ := os.ReadFile("/etc/os-release") // without a release, apt refuses the mirror
+		if release = releaseField(system, "VERSION_CODENAME"); !serveHost(mirrors, releaseField(system, "ID")) {
+			return "", nil
+		}
 	}
 	lines, err := rootfs.Sources(ctx, release, mirrors)
 	return strings.Join(lines, "\n") + "\n", err

@@ -112,10 +112,16 @@ func copyFile(path string, info fs.FileInfo, under string) error {
 	return errors.Join(err, to.Close())
 }
 
-// hostRelease returns a name such as bookworm.
-func hostRelease() string {
-	text, _ := os.ReadFile("/etc/os-release") // without a name, apt refuses the mirror
-	_, name, _ := strings.Cut(string(text), "\nVERSION_CODENAME=")
-	name, _, _ = strings.Cut(name, "\n")
-	return strings.Trim(name, `"`)
+// releaseField returns a value of an os-release file.
+func releaseField(file []byte, key string) string {
+	_, value, _ := strings.Cut("\n"+string(file), "\n"+key+"=")
+	value, _, _ = strings.Cut(value, "\n")
+	return strings.Trim(value, `"'`)
+}
+
+// serveHost reports whether the configuration's mirrors take the place of a host's own sources. A URL alone
+// is a mirror of Debian, which another distribution names for the sake of images.
+func serveHost(mirrors []string, distribution string) bool {
+	isURL := func(mirror string) bool { return !strings.HasPrefix(mirror, "deb ") }
+	return len(mirrors) > 0 && (distribution == "debian" || !slices.ContainsFunc(mirrors, isURL))
 }
