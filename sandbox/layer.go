@@ -14,7 +14,8 @@ import (
 )
 
 // SetLayer lays the changes that Alter has made over the sandbox's system, read-only, in place of any
-// earlier ones. Programs go on running. The folder must stay as it is until the sandbox has ended.
+// earlier ones. Programs go on running. The folder must stay as it is until the sandbox ends or has another.
+// If it is deleted then, programs keep the files that they have open, as after any upgrade.
 func (s *Sandbox) SetLayer(ctx context.Context, changes string) error {
 	s.layering.Lock()
 	defer s.layering.Unlock()

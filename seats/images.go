@@ -69,16 +69,24 @@ func (m *Manager) RemoveImage(ref string) error {
 
 // PruneImages removes the versions that no seat has and no new one would get, and names them.
 func (m *Manager) PruneImages() ([]string, error) {
+	config, err := home.LoadConfig()
+	if err != nil {
+		return nil, badRequest("%v", err)
+	}
 	defer m.systems.EmptyTrash()
 	m.changing.Lock()
 	defer m.changing.Unlock()
 	if m.seats == nil {
 		return nil, errStopping
 	}
-	return m.systems.Prune(m.systemUses)
+	return m.systems.Prune(func() systems.Uses {
+		uses := m.systemUses()
+		uses.Versions[config.Image] = []string{"new seats"} // it may name a version that is not the current one
+		return uses
+	})
 }
 
-// sweepLayers deletes the packages of seats that are gone.
+// sweepLayers deletes the packages of seats that are gone, and those that have been installed anew.
 func (m *Manager) sweepLayers() {
 	defer m.systems.EmptyTrash()
 	m.changing.Lock()
@@ -91,12 +99,9 @@ func (m *Manager) sweepLayers() {
 func (m *Manager) systemUses() systems.Uses {
 	uses := systems.Uses{Versions: map[string][]string{}, Layers: map[string]bool{}}
 	for _, s := range m.all() {
-		s.mu.Lock()
-		image := s.record.Spec.Image
-		for _, id := range append(slices.Clone(s.layers), s.record.Layer) {
-			uses.Layers[id] = true
-		}
-		s.mu.Unlock()
+		r := s.currentRecord()
+		image := r.Spec.Image
+		uses.Layers[r.Layer] = true
 		uses.Versions[image] = append(uses.Versions[image], s.name)
 		slices.Sort(uses.Versions[image])
 	}

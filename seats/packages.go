@@ -61,6 +61,7 @@ func packageAdvice(item inbox.Item) string {
 
 // Install gives the seat more packages, from now on and after a restart. Its programs go on running.
 func (s *Seat) Install(ctx context.Context, names []string) error {
+	defer s.manager.sweepLayers() // after done, for which a removal of the seat waits
 	ctx, done, err := s.begin(ctx)
 	if err != nil {
 		return err
@@ -71,9 +72,7 @@ func (s *Seat) Install(ctx context.Context, names []string) error {
 	before := s.currentRecord()
 	names = slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Packages, names))))
 	return s.manager.systems.WithLayer(ctx, before.Spec.Image, names, func(id string) error {
-		err := s.update(func(r *store.Record) {
-			r.Packages, r.Layer, s.layers = names, id, append(s.layers, before.Layer, id)
-		})
+		err := s.update(func(r *store.Record) { r.Packages, r.Layer = names, id })
 		if err == nil {
 			err = s.desktop.SetLayer(ctx, s.manager.systems.LayerRoot(id))
 		}

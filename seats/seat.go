@@ -56,8 +56,6 @@ type Seat struct {
 
 	mu     sync.Mutex
 	record store.Record
-	// layers are those that its programs may still have open, beside the record's.
-	layers []string
 	// agent ends when a person takes the seat, or resets it.
 	agent     context.Context
 	stopAgent context.CancelCauseFunc

@@ -74,6 +74,10 @@ func TestAnImageHasVersionsAndSeatsKeepTheirs(t *testing.T) {
 		d.usher("seat", "rm", "new")
 		d.usher("seat", "new", "new", "--image", "default")
 		equal(t, d.usher("sh", "new", "usher-greeter"), "Goodbye world 0\n")
+		config := string(must(os.ReadFile(d.dir + "/.config/usher/config.toml")))
+		d.writeConfig(`image = "default:2"`)
+		contains(t, d.usher("image", "prune"), "Removed no version.")
+		d.writeConfig(config)
 		contains(t, d.usher("image", "prune"), "Removed default:2.")
 		contains(t, d.usher("image", "ls"), "back, old", "default:1, upgraded")
 
@@ -180,10 +184,11 @@ func TestAKilledDaemonLeavesNoHalfVersionAndTakesAnInstallationUpAgain(t *testin
 	check(t, json.Unmarshal([]byte(d.usher("ask", "a", "--id", id, "--wait", "2m", "--json")), &reply))
 	equal(t, reply.Result.State, protocols.ResultDone)
 
-	// A second package comes to a running seat beside the first.
-	d.usher("sh", "a", "usher-slow")
+	// A second package comes to a running seat beside the first, whose earlier copy takes no more room.
+	d.usher("sh", "a", "usher-slow; sleep 1000 </usr/bin/usher-slow >/dev/null 2>&1 & echo $! >pid")
 	d.usher("inbox", "approve", d.askFor("a", "usher-greeter"))
-	equal(t, d.usher("sh", "a", "usher-slow && usher-greeter"), "Hello world 0\n")
+	equal(t, d.usher("sh", "a", "usher-slow && usher-greeter && cat /proc/$(cat pid)/fd/0"), "Hello world 0\n#!/bin/sh\nset -e\ntrue\n")
+	equal(t, d.stored(), "images/default images/default/1 layer")
 
 	// The files of packages are a cache, which is filled again. Those of an image are not.
 	d.usher("stop")
