@@ -31,6 +31,25 @@ var plainRoles = map[string][]atspiRole{
 	"combobox": {roleComboBox}, "tab": {rolePageTab}, "table": {55, 66, 5},
 }
 
+// kindOf returns the objects that a search goes through, and a name for their list.
+// With no words to go by, all would fit, and the first few would crowd out those of the role.
+func (r pageReader) kindOf(m matcher) (kind string, roles []atspiRole) {
+	if roles = plainRoles[m.role]; roles != nil {
+		return m.role, roles
+	}
+	hasObjects := m.role != "group" && m.role != "paragraph" && (m.role != "text" || r.engine.hasLeaves())
+	if m.role == "" || m.phrase != "" || !hasObjects {
+		return "", nil
+	}
+	for role, name := range ariaRoles {
+		if name == m.role {
+			roles = append(roles, role)
+		}
+	}
+	recast := map[string][]atspiRole{"option": {roleListItem}, "textbox": {roleComboBox}, "list": {roleListBox}}
+	return m.role, append(roles, recast[m.role]...)
+}
+
 // search marks the objects that fit best, of as many as can be read in time. The
 // next search goes on where this one stopped.
 func (r pageReader) search(m matcher) error {
@@ -40,12 +59,9 @@ func (r pageReader) search(m matcher) error {
 	if x.lists == nil {
 		x.lists, x.words = map[string][]reference{}, map[dbus.ObjectPath]string{}
 	}
-	kind := m.role
-	if plainRoles[kind] == nil {
-		kind = ""
-	}
+	kind, roles := r.kindOf(m)
 	if x.lists[kind] == nil {
-		r.matching(rule{roles: plainRoles[kind]}, maxSearched, func(all []reference) { x.lists[kind] = all })
+		r.matching(rule{roles: roles}, maxSearched, func(all []reference) { x.lists[kind] = all })
 	}
 	if err := r.drain(); err != nil {
 		return err

@@ -129,7 +129,7 @@ func (s *Seat) viewFor(ctx context.Context, l look) (*outline.View, error) {
 	if err != nil || l.Find == "" {
 		return view, err
 	}
-	if view.CutsText(l.target) {
+	if view.CutsText(l.target) || view.CutsItems(l.target) {
 		return s.desktop.LookFor(ctx, l.target)
 	}
 	return s.desktop.Search(ctx, view, l.target)

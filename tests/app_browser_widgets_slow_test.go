@@ -37,3 +37,9 @@ func TestAnItemThatIsDraggedToAnotherTakesItsPlace(t *testing.T) {
 		s.posted("Third Second First")
 	})
 }
+
+func TestAListThatIsPartlyInViewIsFoundWhole(t *testing.T) {
+	withBrowsers(t, "widgets.html", func(t *testing.T, s seat) {
+		contains(t, s.find("list"), "First", "Far one", "Far two")
+	})
+}
