@@ -104,6 +104,8 @@ func TestAnApprovedPackageAppearsInARunningSeatAndNotOnTheHost(t *testing.T) {
 	d := ordinaryDaemon(t)
 	r := d.useRepository()
 	r.addGreeter()
+	r.add("usher-huge", "1", "Installed-Size: 5242880\n", "")
+	r.add("usher-rival", "1", "Conflicts: bubblewrap\n", "")
 	d.usher("seat", "new", "a")
 	d.usher("seat", "new", "b")
 	d.usher("sh", "a", "sleep 1000 >/dev/null 2>&1 & echo $! >pid; echo kept >/var/tmp/file")
@@ -112,6 +114,7 @@ func TestAnApprovedPackageAppearsInARunningSeatAndNotOnTheHost(t *testing.T) {
 		`unknown package "usher-greter"; did you mean "usher-greeter"?`: "usher-greter", `needs "name"`: "please install an editor",
 		"has bash already": "bash", `"usher-greeter=2"`: "usher-greeter=2", `"./a.deb"`: "./a.deb", `"$(id)"`: "$(id)", `"bash-"`: "bash-",
 		`unknown package "usher.greeter"`: "usher.greeter", "at most 10": "a1,a2,a3,a4,a5,a6,a7,a8,a9,b1,b2",
+		"that takes 5.0 GiB": "usher-huge", "will be REMOVED": "usher-rival",
 	} {
 		d.fails(words, "ask", "a", "package", names)
 	}
@@ -143,6 +146,16 @@ func TestAnApprovedPackageAppearsInARunningSeatAndNotOnTheHost(t *testing.T) {
 		equal(t, os.IsNotExist(err), true)
 	}
 	lacks(t, string(must(os.ReadFile("/var/lib/dpkg/status"))), "usher-greeter")
+}
+
+func TestAMirrorWithNoSignatureIsRefused(t *testing.T) {
+	t.Parallel()
+	d := newDaemon(t)
+	r := d.useRepository()
+	list := r.addSystem()
+	d.writeConfig(fmt.Sprintf(`mirrors = ["deb file:%s ./"]`, r.dir))
+	d.fails("does not have a Release file", "image", "new", "--list", list)
+	equal(t, d.stored(), "")
 }
 
 func TestAKilledDaemonLeavesNoHalfVersionAndTakesAnInstallationUpAgain(t *testing.T) {
