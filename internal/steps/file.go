@@ -1,6 +1,8 @@
 // Package steps reads and writes files of saved tool calls: those that usher play
 // takes, that a run is exported as, and that solve the tasks of a suite.
 //
+// Check judges a batch's steps for a file and for a seat alike.
+//
 // A file is JSON lines. Where an export could not learn a call from the ledger, the
 // file says so in that place, and is refused until a person has filled the gap.
 package steps
@@ -10,15 +12,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"usher/internal/input"
 	"usher/internal/suggest"
 	"usher/protocols"
 )
@@ -93,6 +92,8 @@ func parseCall(line []byte, first bool) (call Call, err error) {
 		return call, nil
 	}
 	switch err := protocols.Decode(line, &call); {
+	case !json.Valid(line):
+		return call, fmt.Errorf(`this is not valid JSON (%w); write each call on one line, as {"tool": "sh", "args": {"command": "ls"}}`, json.Unmarshal(line, new(any)))
 	case err != nil:
 		return call, err
 	case call.Missing != "":
@@ -121,44 +122,12 @@ func checkCall(tool string, args json.RawMessage) error {
 		if err := protocols.Decode(args, &request); err != nil {
 			return err
 		}
-		return checkSteps(request.Steps)
+		_, err := Check(request.Steps)
+		return err
 	case "":
 		return errors.New(`"tool" is missing; a call looks like {"tool": "sh", "args": {"command": "ls"}}`)
 	}
 	return errors.New(suggest.Unknown("tool", tool, []string{"see", "act", "sh", "ask"}))
-}
-
-// needs has the fields that each kind of step cannot do without.
-var needs = map[string][]string{
-	"open": {"argv"}, "click": {"on"}, "type": nil, "key": {"keys"}, "set": {"on", "value"}, "scroll": nil, "drag": {"on", "to"},
-	"move": {"on"}, "down": nil, "up": nil, "window": nil, "clipboard": nil, "wait": nil,
-}
-
-func checkSteps(steps []protocols.Step) error {
-	if len(steps) == 0 {
-		return errors.New(`act needs "steps"`)
-	}
-	for _, step := range steps {
-		fields, known := needs[step.Do]
-		if !known {
-			return errors.New(suggest.Unknown("step", step.Do, slices.Sorted(maps.Keys(needs))))
-		}
-		given := map[string]bool{"argv": len(step.Argv) > 0, "on": step.On != "", "to": step.To != "", "keys": step.Keys != "", "value": step.Value != nil}
-		for _, field := range fields {
-			if !given[field] {
-				return fmt.Errorf("%s needs %q", step.Do, field)
-			}
-		}
-		if step.Do == "type" && step.Text == nil && step.Secret == "" {
-			return errors.New(`type needs "text" or "secret"`)
-		}
-		if step.Keys != "" {
-			if _, err := input.ParseChords(step.Keys); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // Failed is the code of a command that ended with a status that it should not have.

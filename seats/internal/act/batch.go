@@ -82,7 +82,7 @@ func (b *batch) runSteps(ctx context.Context, plan []step) error {
 			return err
 		}
 		r.Aims = append(r.Aims, b.lasting(s))
-		outcome, err := kinds[s.Do].run(b, ctx, s)
+		outcome, err := kinds[s.Do](b, ctx, s)
 		if errors.Is(err, errHung) {
 			r.Outcome = protocols.Hung
 			b.note("Step %d (%s) was not carried out, or not in full.", i+1, s.Do)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"usher/internal/steps"
 	"usher/protocols"
 )
 
@@ -38,6 +39,14 @@ func TestABadStepIsRefusedWithItsCure(t *testing.T) {
 	} {
 		if err := check(step); err == nil || !strings.HasPrefix(err.Error(), "bad_request: step 2: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", step, err, want)
+		}
+	}
+}
+
+func TestEveryKindOfStepThatIsTakenCanBeDone(t *testing.T) {
+	for name := range steps.Kinds {
+		if kinds[name] == nil {
+			t.Errorf("nothing does a %s step", name)
 		}
 	}
 }
