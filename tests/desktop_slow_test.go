@@ -116,6 +116,11 @@ func TestDesktopChecksRejectNearMissesAndCollateralDamage(t *testing.T) {
 		{"cross-export-and-upload", swap(":March", ":February")},
 		{"cross-terminal-to-editor", swap("== 500", "== 404")},
 
+		{"files-copy-hidden", instead("ln -s ../till/.receipt.sample notes")},
+		{"files-delete", instead("mv exports/*.tmp notes")},
+		{"files-delete", instead("mkdir -p ~/.local/share/Trash/files; mv exports/*.tmp ~/.local/share/Trash/files")},
+		{"terminal-backup", instead("tar czf recipes.tar.gz --exclude='inbox/*' --exclude='*.bak' recipes")},
+		{"terminal-git-commit", instead("cd menu; git commit --amend --no-edit; git switch -c spring; git commit -am 'Add rhubarb tart'")},
 		{"editor-setting", then("rm notes/todo.txt")},
 		{"browser-form", then("echo >> till/hours.txt")},
 		{"writer-replace", instead(`sed -i 's/Millbrook Flour/Northgate Mills/; s/"bold"/"normal"/' documents/contract.fodt`)},

@@ -43,7 +43,9 @@ def replaced(texts: list[str], old: str, new: str) -> list[str]:
 
 
 def tree(root: Path, folder: str) -> dict[str, bytes]:
-    return {str(file.relative_to(root)): file.read_bytes() for file in (root / folder).rglob("*") if file.is_file()}
+    """The contents of the files below a folder. A link is no copy of what it leads to."""
+    files = [file for file in (root / folder).rglob("*") if file.is_file()]
+    return {str(file.relative_to(root)): b"a link" if file.is_symlink() else file.read_bytes() for file in files}
 
 
 def unchanged_but(*paths: str) -> None:
