@@ -21,6 +21,7 @@ const (
 func loadText(text string) ([]*Task, error) {
 	return Load(fstest.MapFS{
 		"s/a.toml": {Data: []byte(text)}, "s/in/x": {}, "s/in/want/y": {}, "s/bad.jsonl": {Data: []byte("\n{\"tool\": \"sea\"}")},
+		"s/seeded.jsonl": {Data: []byte(`{"tool": "act", "args": {"steps": [{"do": "scroll", "dy": {{seed}}}]}}`)},
 	}, "s", "my/suite")
 }
 
@@ -53,12 +54,19 @@ func TestAMistakeInATaskIsNamedWithItsLineAndCure(t *testing.T) {
 		{head + "setup = \"echo {{seed}}\"\n" + foot, "line 3: {{seed}} has no value"},
 		{head + "allow = [\"a b\"]\n" + foot, "line 3: "},
 		{head + "solution = \"bad.jsonl\"\n" + foot, `my/suite/bad.jsonl, line 2: unknown tool "sea"`},
+		{head + "solution = \"seeded.jsonl\"\n" + foot, "line 3: {{seed}} in seeded.jsonl has no value"},
 		{head + "files = \".\"\n" + foot, "line 3: the starting files hold my/suite/a.toml"},
 		{head + "files = \"in\"\n" + foot + "files = \"in/want\"", "line 3: the starting files hold my/suite/in/want"},
 	} {
 		if _, err := loadText(test[0]); err == nil || !strings.Contains(err.Error(), test[1]) {
 			t.Errorf("%q gives %v, want %q", test[0], err, test[1])
 		}
+	}
+}
+
+func TestASeedCanBeANumberInASolution(t *testing.T) {
+	if _, err := loadText(head + "seeds = [2]\nsolution = \"seeded.jsonl\"\n" + foot); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"usher/internal/steps"
+	"usher/protocols"
 )
 
 // maxFolder is the most bytes that a folder of a task may hold.
@@ -143,7 +144,7 @@ func (l *loader) load(file string, all []string) (*Task, error) {
 		if f.solution, err = l.read(beside(f.solutionPath), steps.MaxFile); err != nil {
 			return nil, f.fault("solution", "cannot read %s: %v; name a file for usher play, from the task's folder", f.solutionPath, err)
 		}
-		if _, err := steps.Parse(l.show(beside(f.solutionPath)), f.solution); err != nil {
+		if err := f.checkSolution(l.show(beside(f.solutionPath))); err != nil {
 			return nil, err
 		}
 	}
@@ -164,6 +165,21 @@ func (l *loader) load(file string, all []string) (*Task, error) {
 	f.files, f.check.files = start.tar, expected.tar
 	f.digest = digest(string(text), start.sum, expected.sum)
 	return &f.Task, nil
+}
+
+// checkSolution reads it as the first trial will.
+func (f *taskFile) checkSolution(shown string) error {
+	text := string(f.solution)
+	if len(f.seeds) > 0 {
+		text = seeded(text, &f.seeds[0])
+	} else if strings.Contains(text, seedMark) {
+		return f.fault("solution", "%s in %s has no value; add a line like seeds = %s", seedMark, f.solutionPath, f.fields()["seeds"].example)
+	}
+	_, err := steps.Parse(shown, []byte(text))
+	if refusal, ok := errors.AsType[*protocols.Error](err); ok {
+		return errors.New(refusal.Message)
+	}
+	return err
 }
 
 func digest(parts ...any) string {
