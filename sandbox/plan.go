@@ -170,6 +170,9 @@ func (p *plan) link(target, path string) {
 	p.add("--dir", filepath.Dir(path), "--symlink", target, path)
 }
 
+// Shows reports whether a path of the host lies in what every sandbox on the host's system sees.
+func Shows(path string) bool { return withinAny(resolve(path), systemPaths()) }
+
 // systemPaths returns the paths of the host that every sandbox sees.
 func systemPaths() []string {
 	paths := slices.Clone(system)

@@ -1,6 +1,10 @@
 package tests_test
 
-import "testing"
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
 
 func TestABuiltInSuiteIsListedAndCopiedAndKeepsItsName(t *testing.T) {
 	t.Parallel()
@@ -21,6 +25,21 @@ func TestABuiltInSuiteIsListedAndCopiedAndKeepsItsName(t *testing.T) {
 	d.writeTask("desktop/mine.toml", "version = 1\ninstruction = 'Mine.'\ncheck.script = 'true'\n")
 	equal(t, d.usher("eval", "./desktop", "--list", "--json", "--task", "mi*"), `[{"task":"mine","instruction":"Mine."}]`+"\n")
 	refused("write ./desktop", "desktop", "--list", "--task", "mine")
+}
+
+func TestAModelIsGivenItsInstructionAndNoWayToTheChecks(t *testing.T) {
+	t.Parallel()
+	d := newDaemon(t)
+	d.writeTask("a.toml", "version = 1\ninstruction = 'Look.'\nsetup = 'touch hint'\ncheck.script = 'true'\n")
+	d.writeTask("curious.sh", `head -n 1 > told
+echo '{"calls": [{"tool": "sh", "args": {"command": "/run/usher/usher eval desktop --copy suite"}}]}'
+head -n 1 > found; echo '{"text": "Done."}'`)
+	d.evaluate(true, "a.toml", "--model", "exec:sh curious.sh")
+	contains(t, string(must(os.ReadFile(filepath.Join(d.dir, "told")))), `"text":"Look."`)
+	contains(t, string(must(os.ReadFile(filepath.Join(d.dir, "found")))), "a seat is not given the built-in suites")
+
+	check(t, os.Symlink("/usr/bin/env", filepath.Join(d.dir, "shown")))
+	contains(t, d.failsWith(2, "eval", "a.toml", "--model", "exec:true", "--out", "shown"), "every seat can read shown")
 }
 
 func TestAMissingProgramFailsTheSetUpWithItsCure(t *testing.T) {

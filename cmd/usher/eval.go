@@ -121,6 +121,11 @@ func (a *app) evaluate(ctx context.Context, f *evalFlags, suite string) error {
 	if err != nil {
 		return err
 	}
+	if err := checkHidden(seat, models, loaded, f.out); err != nil {
+		return err
+	}
+	// A trial's seat has no past but its set-up, whose times and paths are no part of the task.
+	config.MemoryTokens = new(0)
 	bar := &evalBar{app: a, live: isTerminal(a.stderr), start: time.Now()}
 	evaluation, err := eval.New(eval.Options{
 		Suite: filepath.Base(loaded.id), Tasks: tasks, Models: models, Repeat: int(f.repeat), Jobs: int(f.jobs), Patience: time.Duration(f.patience),

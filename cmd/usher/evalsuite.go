@@ -11,6 +11,9 @@ import (
 	"strings"
 
 	"usher/internal/eval"
+	"usher/internal/home"
+	"usher/protocols"
+	"usher/sandbox"
 )
 
 // evalSuite is what the SUITE of usher eval names.
@@ -26,6 +29,9 @@ type evalSuite struct {
 func (a *app) loadSuite(ctx context.Context, name string) (s evalSuite, err error) {
 	_, absent := os.Lstat(name)
 	if slices.Contains(eval.BuiltinNames(), name) {
+		if _, err := os.Stat(sandbox.Self); err == nil {
+			return s, usagef("a seat is not given the built-in suites, which hold their checks and solutions; run this outside it")
+		}
 		if absent == nil {
 			a.note("This is the built-in suite %s. For the one in this folder, write ./%[1]s", name)
 		}
@@ -43,6 +49,22 @@ func (a *app) loadSuite(ctx context.Context, name string) (s evalSuite, err erro
 		return s, exitWith(statusUsage, err)
 	}
 	return s, nil
+}
+
+// checkHidden refuses a suite, or results with their checks' output, in a place where the models' seats could read them.
+func checkHidden(seat protocols.SeatRequest, models []string, s evalSuite, out string) error {
+	onHost := home.Remote() == "" && (seat.Image == "" || seat.Image == protocols.HostSystem)
+	if !onHost || !slices.ContainsFunc(models, func(model string) bool { return eval.Score{Model: model}.IsModel() }) {
+		return nil
+	}
+	const why = "every seat can read %s, as it can all of /usr and /opt, so a model could learn what the checks want; "
+	if s.builtin == nil && sandbox.Shows(s.id) {
+		return usagef(why+"move the suite, such as to your home folder", s.id)
+	}
+	if out != "" && sandbox.Shows(out) {
+		return usagef(why+"name another folder with --out", out)
+	}
+	return nil
 }
 
 func (a *app) listTasks(tasks []*eval.Task) {
