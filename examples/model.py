@@ -48,7 +48,7 @@ def main() -> None:
     first = json.loads(sys.stdin.buffer.readline())
     if first["version"] != 1:
         sys.exit("this program speaks version 1")
-    replies = write_note(first["text"])
+    replies = write_note(first["text"].split("\n\n")[0])  # the seat's past and screen may follow
     send(next(replies))
     for line in sys.stdin.buffer:
         for result in json.loads(line)["results"]:
