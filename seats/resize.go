@@ -6,6 +6,7 @@ import (
 	"image"
 
 	"usher/internal/ledger"
+	"usher/seats/internal/desktop"
 )
 
 // Resize changes the size of the screen for good, and returns once the windows
@@ -36,9 +37,7 @@ func (s *Seat) Resize(ctx context.Context, c Caller, sides [2]int) (err error) {
 		return err
 	}
 	s.notices.add(notice{line: fmt.Sprintf("resized the screen to %dx%d.", size.X, size.Y), handBack: true})
-	for _, w := range s.desktop.Screen.Scene().Windows {
-		_, _ = s.desktop.Barrier(w.PID)(ctx) // one that hangs follows when it comes back
-	}
+	s.desktop.Flush(ctx, desktop.HungAfter) // one that hangs follows when it comes back
 	return nil
 }
 

@@ -13,7 +13,7 @@ import (
 const (
 	// HungAfter is how long an application may leave a ping unanswered.
 	HungAfter = 5 * time.Second
-	// From lateAfter on, the time that it queues for a processor is left out of that, up to starvedAfter.
+	// From lateAfter on, the time that it queues behind other programs is left out of that, up to starvedAfter.
 	lateAfter    = 250 * time.Millisecond
 	starvedAfter = 30 * time.Second
 	// flushTime is how long a look waits for applications to catch up.
@@ -63,7 +63,13 @@ func (d *Desktop) windowOf(pid int) compositor.ID {
 // nobody looks they are held to a frame a second, so it first lets them catch up.
 func (d *Desktop) Wake(ctx context.Context) (release func()) {
 	release = d.Screen.Wake()
-	ctx, cancel := context.WithTimeout(ctx, flushTime)
+	d.Flush(ctx, flushTime)
+	return release
+}
+
+// Flush gives all applications together up to limit to handle what was sent to them.
+func (d *Desktop) Flush(ctx context.Context, limit time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var wg sync.WaitGroup
 	asked := map[int]bool{}
@@ -74,5 +80,4 @@ func (d *Desktop) Wake(ctx context.Context) (release func()) {
 		}
 	}
 	wg.Wait()
-	return release
 }

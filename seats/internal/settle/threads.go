@@ -46,6 +46,8 @@ type thread struct {
 	stat   *os.File
 	isMain bool
 	since  time.Time // when it was first seen wanting the processor, or zero
+	// ran and queued are its times on a processor and waiting for one, as last read.
+	ran, queued time.Duration
 }
 
 // FollowThreads returns the threads of a process, which must be closed.
