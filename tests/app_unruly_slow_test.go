@@ -52,6 +52,13 @@ func TestAnUnrulyTreeCostsOnlyItsOwnWindowANote(t *testing.T) {
 	}
 }
 
+func TestAStepWaitsForATreeThatIsBehindItsWindow(t *testing.T) {
+	s := besideUnruly(t, "late")
+	reply := s.act(click("button:Part 1"))
+	equal(t, reply.Done, 1)
+	lacks(t, reply.Text, "does not answer")
+}
+
 func TestAFloodOfEventsHoldsUpNoOtherWindow(t *testing.T) {
 	s := besideUnruly(t, "flooding")
 	s.until("test -e flooded")

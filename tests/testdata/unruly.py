@@ -17,6 +17,7 @@ from gi.repository import Gio, GLib, Gtk  # noqa: E402
 
 KIND = sys.argv[1]
 PREFIX = "/org/a11y/atspi/accessible/"
+PART = 43 if KIND == "late" else 39  # a button, or a panel
 SHOWING = 1 << 24 | 1 << 25 | 1 << 30
 # The numbers of an object's children. 0 is the window.
 CHILDREN = {
@@ -25,6 +26,7 @@ CHILDREN = {
     "wide": lambda n: range(1000 * n + 1, 1000 * n + 1001),
     "boundless": lambda n: range(1, 2 ** 31) if n == 0 else [],
     "slow": lambda n: range(1, 900) if n == 0 else [],
+    "late": lambda n: [1] if n == 0 else [],
     "mute": lambda n: [],
     "flooding": lambda n: [],
     "crashing": lambda n: os.kill(os.getpid(), signal.SIGSEGV),
@@ -41,7 +43,7 @@ def answer(member, number, args):
     if member == "GetChildAtIndex":
         return "(so)", ("", PREFIX + str(children[args[0]]))
     return {
-        "GetRole": ("u", 39 if number else 23),
+        "GetRole": ("u", PART if number else 23),
         "GetState": ("au", [SHOWING, 0]),
         "GetExtents": ("(iiii)", (0, 0, 300, 200)),
         "GetAll": ("a{sv}", {"Name": GLib.Variant("s", name),
@@ -56,6 +58,9 @@ def serve(bus, call, incoming):
         return None
     if unruly and KIND == "slow":
         time.sleep(0.05)
+    if unruly and KIND == "late" and not os.path.exists("woken"):
+        time.sleep(4)  # longer than a look waits
+        open("woken", "wb").close()
     last = call.get_path()[len(PREFIX):]
     kind, value = answer(call.get_member(),
                          -1 if last == "root" else int(last), call.get_body())

@@ -48,7 +48,7 @@ func (b *batch) goToWords(ctx context.Context, t outline.Target) (*outline.Eleme
 	}
 	b.result.Outcome = protocols.Changed
 	b.note("The caret was moved to reach %s.", t)
-	return b.pick(ctx, t)
+	return b.find(ctx, t)
 }
 
 // recoverText scrolls a new window's document away and back, if Writer withholds

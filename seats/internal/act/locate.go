@@ -91,18 +91,11 @@ func (b *batch) spotAt(p image.Point) (spot, error) {
 // find returns the one element that a target names, in view or not.
 func (b *batch) find(ctx context.Context, t outline.Target) (*outline.Element, error) {
 	e, err := b.pick(ctx, t)
-	doubtful := b.view.FocusedWindow()
-	if e != nil {
-		doubtful = e.Window
-	}
-	if doubtful == nil || !doubtful.Stale {
+	behind := b.behind(e)
+	if behind == nil {
 		return e, err
 	}
-	// The tree is as it was when the application last answered.
-	if err := b.ready(ctx, doubtful); err != nil {
-		return nil, err
-	}
-	if err := b.look(ctx); err != nil {
+	if err := b.catchUp(ctx, behind); err != nil {
 		return nil, err
 	}
 	return b.pick(ctx, t)

@@ -23,7 +23,7 @@ func (b *batch) wheelTo(ctx context.Context, t outline.Target, e *outline.Elemen
 		gap, measured := route.Gap(b.view)
 		if w.lost() || (!measured && turn > 0) {
 			var err error
-			if e, err = b.pick(ctx, t); err != nil || e.Away == nil {
+			if e, err = b.find(ctx, t); err != nil || e.Away == nil {
 				return e, err
 			}
 			route, measured = outline.RouteTo(e), false

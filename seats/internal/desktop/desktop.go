@@ -45,6 +45,8 @@ type Options struct {
 	Network *egress.Network
 	Caps    *caps.Guard
 	Secrets *secrets.Vault
+	// Laggard is the last window whose tree a step waited for in vain. Only the running act uses it.
+	Laggard compositor.ID
 	// LastRef is above every ref of the seat's earlier lives. SaveRefs raises it.
 	LastRef  int
 	SaveRefs func(last int) error
@@ -67,6 +69,8 @@ type Desktop struct {
 	Repairs Repairs
 	Caps    *caps.Guard
 	Secrets *secrets.Vault
+	// Laggard is the last window whose tree a step waited for in vain. Only the running act uses it.
+	Laggard compositor.ID
 
 	options  Options
 	camera   picture.Camera
