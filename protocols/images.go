@@ -3,7 +3,7 @@ package protocols
 import "time"
 
 const (
-	// HostSystem, in the place of an image's name, is the host's own system.
+	// HostSystem stands for the host's own system, in the place of an image's name.
 	HostSystem = "host"
 	// DefaultImage is the image that a change is to if none is named.
 	DefaultImage = "default"

@@ -30,7 +30,7 @@ func TestAnIconWithNoNameGoesByItsIDAndClasses(t *testing.T) {
 }
 
 func TestAnItemThatIsDraggedToAnotherTakesItsPlace(t *testing.T) {
-	withBrowsers(t, "widgets.html", func(t *testing.T, s seat) {
+	withBrowsers(t, "widgets.html", func(_ *testing.T, s seat) {
 		s.act(protocols.Step{Do: "drag", On: "listitem:First", To: "listitem:Second"})
 		s.posted("Second First Third")
 		s.act(protocols.Step{Do: "drag", On: "listitem:Third", To: "listitem:Second"})

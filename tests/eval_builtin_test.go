@@ -20,7 +20,7 @@ func TestABuiltInSuiteIsListedAndCopiedAndKeepsItsName(t *testing.T) {
 	contains(t, d.usher("eval", "desktop", "--copy", "desktop"), "usher eval ./desktop")
 	equal(t, d.usher("eval", "./desktop", "--list"), list)
 	refused("desktop is there already", "desktop", "--copy", "desktop")
-	refused("or a built-in suite: desktop", "dekstop")
+	refused("or a built-in suite: desktop", "desktp")
 
 	d.writeTask("desktop/mine.toml", "version = 1\ninstruction = 'Mine.'\ncheck.script = 'true'\n")
 	equal(t, d.usher("eval", "./desktop", "--list", "--json", "--task", "mi*"), `[{"task":"mine","instruction":"Mine."}]`+"\n")

@@ -124,7 +124,7 @@ func TestAnEvaluationLastsAloneAndIsResumed(t *testing.T) {
 	case <-hanging:
 	}
 	check(t, first.Process.Kill())
-	<-ended
+	contains(t, fmt.Sprint(<-ended), "killed")
 
 	report, outcomes := d.evaluate(true, append(args, "--repeat", "2", "--resume")...)
 	equal(t, outcomes, "a openai:good passed\na openai:good passed\n")

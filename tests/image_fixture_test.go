@@ -118,10 +118,10 @@ func (p *agentOS) run(argv ...string) string {
 	return p.podman(p.t, append([]string{"exec", p.name}, argv...)...)
 }
 
-// sh runs a script in a seat, and stops at its first failure.
-func (p *agentOS) sh(seat, script string) string {
+// sh runs a script in the seat "a", and stops at its first failure.
+func (p *agentOS) sh(script string) string {
 	p.t.Helper()
-	return p.run("usher", "sh", seat, "--timeout", "5m", "set -eo pipefail\n"+script)
+	return p.run("usher", "sh", "a", "--timeout", "5m", "set -eo pipefail\n"+script)
 }
 
 // join has this goroutine's listeners and child processes in the container's network from now on.

@@ -60,7 +60,7 @@ func TestTierOneRunsWithoutRootAndKeepsItsState(t *testing.T) {
 		t.Errorf("it idles in %.0f MB, and may have 50", s.megabytes)
 	}
 	p.run("usher", "seat", "new", "a")
-	equal(t, p.sh("a", `
+	equal(t, p.sh(`
 		mkdir -p js py/dist && cd js
 		echo '{"name": "answer", "version": "1.0.0", "bin": "a.js"}' >package.json
 		printf '#!/usr/bin/env node\nconsole.log(6 * 7)' >a.js
@@ -72,7 +72,7 @@ func TestTierOneRunsWithoutRootAndKeepsItsState(t *testing.T) {
 		python3 -c 'import ssl; print(len(ssl.create_default_context().get_ca_certs()) > 100)'
 		TZ=Asia/Tokyo date -d @0 +%H | tee /workspace/hour`), "42\n48\nTrue\n09")
 	check(t, p.stop())
-	equal(t, e.start(t, "--volume", "state:/var/lib/usher").sh("a", "cat hour"), "09")
+	equal(t, e.start(t, "--volume", "state:/var/lib/usher").sh("cat hour"), "09")
 }
 
 func TestTierTwoDoesTheWorkflowsAndHasNothingElse(t *testing.T) {
@@ -94,7 +94,7 @@ func TestTierTwoDoesTheWorkflowsAndHasNothingElse(t *testing.T) {
 		}
 	}
 	p.run("usher", "seat", "new", "a")
-	contains(t, p.sh("a", strings.Join([]string{
+	contains(t, p.sh(strings.Join([]string{
 		"echo secret | gpg -q --batch -c --passphrase x | gpg -q --batch -d --passphrase x",
 		"ssh-keygen -qt ed25519 -N '' -f key && ssh -G example.com | grep ^port",
 		"printf abc | openssl sha256",

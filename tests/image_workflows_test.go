@@ -57,7 +57,7 @@ func cloneAndPost(p *agentOS) func() {
 		git -c user.name=test -c user.email=test@example.com commit -qm 'add two functions' && git update-server-info`))
 	return func() {
 		p.run("usher", "seat", "new", "a", "--allow", "localhost:8000")
-		p.sh("a", `git clone -q http://localhost:8000/.git project && cd project
+		p.sh(`git clone -q http://localhost:8000/.git project && cd project
 			python3 -c 'import ast; print(len(ast.parse(open("lib.py").read()).body))' |
 				jq -c --arg last "$(git log -1 --format=%s)" '{functions: ., $last}' | curl -fsS --json @- http://localhost:8000/reports`)
 		equal(p.t, received(p.t, posted, "the report"), `{"functions":2,"last":"add two functions"}`+"\n")
@@ -88,7 +88,7 @@ func sendMail(p *agentOS) func() {
 	return func() {
 		var request struct{ ID, Status string }
 		p.run("usher", "seat", "new", "a")
-		text := p.sh("a", `node -p '"The total is " + [3, 4].reduce((a, b) => a + b)'`)
+		text := p.sh(`node -p '"The total is " + [3, 4].reduce((a, b) => a + b)'`)
 		check(p.t, json.Unmarshal([]byte(p.run("usher", "ask", "a", "message", text, "--to", "team", "--subject", "Total", "--json")), &request))
 		equal(p.t, request.Status, "pending")
 		equal(p.t, len(server.mails), 0)
@@ -110,7 +110,7 @@ func convertAndRead(p *agentOS) func() {
 	posted := p.serve(dir)
 	return func() {
 		p.run("usher", "seat", "new", "a", "--forward", "8000")
-		equal(p.t, p.sh("a", `curl -fsS --remote-name-all 'localhost:8000/{red.png,bill.pdf}'
+		equal(p.t, p.sh(`curl -fsS --remote-name-all 'localhost:8000/{red.png,bill.pdf}'
 			convert red.png -resize 50% -negate small.jpg
 			ffmpeg -v error -i small.jpg -vf scale=80:-1 tiny.png
 			curl -fsS --data-binary @tiny.png localhost:8000
@@ -141,7 +141,7 @@ func queryDatabases(p *agentOS) func() {
 		psql -h localhost -U test postgres -c "create table sales(item text, n int); insert into sales values ('tea', 3), ('tea', 4), ('cake', 5)"`)
 	return func() {
 		p.run("usher", "seat", "new", "a", "--forward", "5432", "--forward", "6379")
-		equal(p.t, p.sh("a", `psql -h localhost -U test postgres --csv -c 'select item, sum(n) from sales group by item' >sums.csv
+		equal(p.t, p.sh(`psql -h localhost -U test postgres --csv -c 'select item, sum(n) from sales group by item' >sums.csv
 			sqlite3 :memory: '.import --csv sums.csv sums' "select item, sum * $(redis-cli get rate) from sums order by item"`), "cake|10\ntea|14")
 	}
 }

@@ -14,12 +14,11 @@ import (
 )
 
 // timed runs a command that must succeed, and logs how long it took.
-func (d *daemon) timed(args ...string) string {
+func (d *daemon) timed(args ...string) {
 	d.t.Helper()
 	start := time.Now()
 	stdout := d.usher(args...)
 	d.t.Logf("%.1f s: usher %q\n%s", time.Since(start).Seconds(), args, stdout)
-	return stdout
 }
 
 // calculates has a seat ask for a calculator, and use it while its editor stays open.

@@ -12,9 +12,9 @@ import (
 )
 
 // newListening returns a daemon that also serves the holders of tokens, on a port of the loopback.
-func newListening(t *testing.T, env ...string) *daemon {
+func newListening(t *testing.T) *daemon {
 	t.Helper()
-	return newDaemon(t, append(env, "USHER_LISTEN=127.0.0.1:0")...)
+	return newDaemon(t, "USHER_LISTEN=127.0.0.1:0")
 }
 
 // remote makes a token with those flags of `usher token new`, and returns the daemon as the token's holder has

@@ -121,7 +121,8 @@ func TestADaemonServesTheUsersCertificateAndATokenFromAFile(t *testing.T) {
 	get := func(path, token string) string {
 		request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, "https://"+ready.Listen+path, nil))
 		request.Header.Set("Authorization", "Bearer "+token)
-		response := must((&http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}).RoundTrip(request))
+		response, err := (&http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}).RoundTrip(request)
+		check(t, err)
 		defer response.Body.Close()
 		return fmt.Sprintf("%d %s", response.StatusCode, must(io.ReadAll(response.Body)))
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"strings"
 
 	"usher/protocols"
@@ -24,12 +23,4 @@ func describeCall(tool string, args json.RawMessage) string {
 		detail = string(args)
 	}
 	return strings.TrimSpace(tool + " " + detail)
-}
-
-// message is an error's text without its code.
-func message(err error) string {
-	if refusal, ok := errors.AsType[*protocols.Error](err); ok {
-		return refusal.Message
-	}
-	return err.Error()
 }

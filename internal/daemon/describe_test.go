@@ -73,7 +73,10 @@ func (d description) check(u *tenant, line string) (pattern string, status int, 
 		mux.Handle(r.pattern, http.NotFoundHandler())
 	}
 	_, pattern = mux.Handler(request)
-	response := must(u.raw.RoundTrip(request))
+	response, err := u.raw.RoundTrip(request)
+	if err != nil {
+		u.t.Fatal(err)
+	}
 	defer func() { _ = response.Body.Close() }()
 
 	op := d.operation(pattern)

@@ -119,7 +119,7 @@ func TestOnlyAWholeSetOfShardsIsMerged(t *testing.T) {
 
 func TestAShardIsCountedFromZero(t *testing.T) {
 	for text, want := range map[string]string{
-		"0/3": "0/3", " 2/3\n": "2/3", "3/3": "0/3 to 2/3", "-1/3": "0/3 to 2/3", "0/0": "from 1 to", "1": "I/N", "/3": "I/N", "$(JOB_COMPLETION_INDEX)/3": "I/N",
+		"0/3": "0/3", "2/3\n": "2/3", "3/3": "0/3 to 2/3", "-1/3": "0/3 to 2/3", "0/0": "from 1 to", "1": "I/N", "/3": "I/N", "$(JOB_COMPLETION_INDEX)/3": "I/N",
 	} {
 		var s Shard
 		if got := fmt.Sprint(s.Set(text), s); !strings.Contains(got, want) {

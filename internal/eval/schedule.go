@@ -78,7 +78,10 @@ func (s *scheduler) run(ctx context.Context) error {
 	tick := time.NewTicker(time.Second)
 	defer tick.Stop()
 	for {
-		for ctx.Err() == nil && s.progress.Running < s.Jobs && s.startNext(ctx, ended) {
+		for ctx.Err() == nil && s.progress.Running < s.Jobs {
+			if !s.startNext(ctx, ended) {
+				break
+			}
 		}
 		if s.Progress(s.progress); s.progress.Running == 0 && (len(s.queue) == 0 || ctx.Err() != nil) {
 			return context.Cause(ctx)

@@ -201,7 +201,8 @@ func (f *taskFile) checkValues() error {
 	case len(slices.Compact(slices.Sorted(slices.Values(f.seeds)))) < len(f.seeds):
 		return f.fault("seeds", "a seed is there twice; list each once, and use --repeat")
 	case len(f.seeds) == 0 && strings.Contains(f.text, seedMark):
-		return f.faultAt(1+strings.Count(f.text[:strings.Index(f.text, seedMark)], "\n"), "%s has no value; add a line like seeds = %s", seedMark, fields["seeds"].example)
+		before, _, _ := strings.Cut(f.text, seedMark)
+		return f.faultAt(1+strings.Count(before, "\n"), "%s has no value; add a line like seeds = %s", seedMark, fields["seeds"].example)
 	}
 	if i := slices.IndexFunc(f.check.home, func(name string) bool { return !isBelow(name) }); i >= 0 {
 		return f.fault("check.home", "%q is not a path inside the seat's home; write it like home = %s", f.check.home[i], fields["check.home"].example)

@@ -30,7 +30,7 @@ func (g Region) Subtract(r Rect) Region { return g.appendOutside(nil, r) }
 // Cut is Subtract in place.
 func (g *Region) Cut(r Rect) {
 	both := g.appendOutside(*g, r)
-	*g = append(both[:0], both[len(*g):]...)
+	*g = slices.Delete(both, 0, len(*g))
 }
 
 // Cover is Add and then Coarsen, in place.

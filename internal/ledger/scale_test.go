@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-func resultOf(bytes int) Entry {
-	return Entry{Seat: "s", Actor: "uid:1000", Kind: KindResult, Body: fmt.Appendf(nil, "%q", strings.Repeat("x", bytes-2))}
+func kilobyteResult() Entry {
+	return Entry{Seat: "s", Actor: "uid:1000", Kind: KindResult, Body: fmt.Appendf(nil, "%q", strings.Repeat("x", 1000-2))}
 }
 
 func TestOnlyTheOldestResultsExpireAndTheLedgerSaysWhich(t *testing.T) {
@@ -22,7 +22,7 @@ func TestOnlyTheOldestResultsExpireAndTheLedgerSaysWhich(t *testing.T) {
 	l.KeepResults(16_000)
 	for i := range 50 {
 		l.Note(entry(i))
-		check(t, l.Append(t.Context(), resultOf(1000)))
+		check(t, l.Append(t.Context(), kilobyteResult()))
 	}
 	all := must(l.Tail(t.Context(), Filter{}))
 	for i, was := range released {
@@ -56,10 +56,10 @@ func TestOnlyTheOldestResultsExpireAndTheLedgerSaysWhich(t *testing.T) {
 func TestAResultThatAPersonPurgedMakesRoom(t *testing.T) {
 	l := filled(t, 0)
 	l.KeepResults(2000)
-	check(t, l.Append(t.Context(), resultOf(1000)))
-	check(t, l.Append(t.Context(), resultOf(1000)))
+	check(t, l.Append(t.Context(), kilobyteResult()))
+	check(t, l.Append(t.Context(), kilobyteResult()))
 	must(outsider(t, l.store.path).Exec("DELETE FROM bodies WHERE seq = 2"))
-	check(t, l.Append(t.Context(), resultOf(1000)))
+	check(t, l.Append(t.Context(), kilobyteResult()))
 	if all := must(l.Tail(t.Context(), Filter{})); len(all) != 3 || all[0].Body == nil {
 		t.Errorf("%d entries, the first with %d bytes", len(all), len(all[0].Body))
 	}

@@ -86,16 +86,15 @@ func listening(d desktop) error {
 	return conn.Close()
 }
 
-// openAndFind opens a program, and returns the first node that fits, once there is one.
-func openAndFind(d desktop, program string, fits func(protocols.Node) bool) (node protocols.Node, err error) {
+// openAndFind opens a program, and waits for a node that fits.
+func openAndFind(d desktop, program string, fits func(protocols.Node) bool) error {
 	if err := errors.Join(listening(d), d.open(program)); err != nil {
-		return node, err
+		return err
 	}
-	err = whenUp(func() (err error) {
-		node, err = find(d, fits)
+	return whenUp(func() error {
+		_, err := find(d, fits)
 		return err
 	})
-	return node, err
 }
 
 func find(d outliner, fits func(protocols.Node) bool) (protocols.Node, error) {

@@ -47,8 +47,7 @@ const editor = "mousepad"
 
 func (b *bench) peersEditor(ctx context.Context) {
 	b.growth(ctx, b.row("Memory with an editor open and its tree read, the editor aside", "MB", 2), b.samples, func(d desktop) error {
-		_, err := openAndFind(d, editor, isTextbox)
-		return err
+		return openAndFind(d, editor, isTextbox)
 	})
 }
 

@@ -60,7 +60,7 @@ func (b *bench) peersTyping(ctx context.Context) {
 
 // typeAndRead times typing up to the outline that has the whole text.
 func typeAndRead(d desktop, text string, delay time.Duration) (took time.Duration, intact bool, err error) {
-	if _, err := openAndFind(d, editor, isTextbox); err != nil {
+	if err := openAndFind(d, editor, isTextbox); err != nil {
 		return 0, false, err
 	}
 	start := time.Now()

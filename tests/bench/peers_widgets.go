@@ -100,7 +100,7 @@ func (b *bench) factories(ctx context.Context, p pace, use func([]*factory)) {
 
 // prepare waits until the outline and the pixels agree about two checkboxes.
 func (f *factory) prepare() error {
-	if _, err := openAndFind(f, "gtk3-widget-factory", isPlainCheckbox); err != nil {
+	if err := openAndFind(f, "gtk3-widget-factory", isPlainCheckbox); err != nil {
 		return err
 	}
 	return whenUp(func() error {

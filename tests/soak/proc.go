@@ -45,11 +45,11 @@ func family(pid int) []int {
 
 // processorTime returns what a process has used itself.
 func processorTime(pid int) time.Duration {
-	var user, system time.Duration // in hundredths of a second
+	var user, system int64 // in hundredths of a second
 	if fields := stat(pid); len(fields) > 12 {
 		_, _ = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
 	}
-	return (user + system) * 10 * time.Millisecond
+	return time.Duration(user+system) * 10 * time.Millisecond
 }
 
 // megabytes reads a line such as "Pss: 12 kB".

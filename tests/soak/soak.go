@@ -107,9 +107,11 @@ func (s *soaker) try(ctx context.Context, seat string, story func(*driver)) bool
 	limited, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
-		for s.awake.Load()-began < int64(patience.Seconds()) && sleep(limited, 10*time.Second) {
+		for sleep(limited, 10*time.Second) {
+			if s.awake.Load()-began >= int64(patience.Seconds()) {
+				cancel()
+			}
 		}
-		cancel()
 	}()
 	v := s.d.drive(limited, seat)
 	if story(v); v.err == nil || !sleep(ctx, 2*time.Second) { // in which keepTime notices a pause

@@ -4,7 +4,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 
 class Shop(SimpleHTTPRequestHandler):
-    def do_POST(self):
+    def do_POST(self) -> None:
         with open("orders.txt", "ab") as orders:
             orders.write(self.rfile.read(int(self.headers["Content-Length"])) + b"\n")
         self.send_response(200)
