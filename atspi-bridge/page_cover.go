@@ -60,6 +60,22 @@ func (e *element) lineage() []*element {
 	return line
 }
 
+// frame returns what the blocks around e have in common. One that e lies wholly
+// outside of does not count: as e shows, that one cuts nothing off.
+func (e *element) frame() (frame image.Rectangle) {
+	for _, around := range e.parent.lineage() {
+		if !around.box.Overlaps(e.box) || slices.Contains(inlineRoles, around.role) || around.role == roleLink {
+			continue
+		}
+		if frame.Empty() {
+			frame = around.box
+		} else if common := frame.Intersect(around.box); common.Overlaps(e.box) {
+			frame = common
+		}
+	}
+	return frame
+}
+
 func (e *element) firstWords() string {
 	words := strings.TrimSpace(cmp.Or(e.name, e.words))
 	for _, part := range e.parts {

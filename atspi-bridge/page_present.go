@@ -22,6 +22,7 @@ func (p pagePresenter) element(e *element, parent *Node) []Node {
 	}
 	out := p.describe(&e.node, parent)
 	out.Value, out.Text = withoutPadding(out.Value, out.Text)
+	out.Frame = e.frame()
 	if out.States |= InPage; e.clickable {
 		out.States |= Clickable
 	}
@@ -254,6 +255,7 @@ func (f *flow) text(n Node, words string) {
 	if f.run.Role == "" {
 		n.Children, f.run = nil, Node{ID: n.ID, Role: "text", States: InPage, Layer: n.Layer, Away: n.Away, Children: f.run.Children}
 	}
+	f.run.Frame = f.run.Frame.Union(n.Frame)
 	if f.run.Box = f.run.Box.Union(n.Box); n.Away == nil {
 		f.run.Away = nil
 	}

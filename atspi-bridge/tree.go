@@ -76,6 +76,9 @@ type Node struct {
 	// Box is the part of the element that is in view, and Layer its surface.
 	Box   image.Rectangle `json:",omitzero"`
 	Layer uint64
+	// Frame is what the boxes around an element of a web page have in common. Any of
+	// them may cut it off, and a browser does not tell which do.
+	Frame image.Rectangle `json:",omitzero"`
 	// Away is set for an element that is scrolled out of view.
 	Away *Away `json:",omitempty"`
 	// Text is set for an element whose Value is text that can be edited.

@@ -43,3 +43,40 @@ func TestAListThatIsPartlyInViewIsFoundWhole(t *testing.T) {
 		contains(t, s.find("list"), "First", "Far one", "Far two")
 	})
 }
+
+func TestTextThatAScrolledBoxCutsOffIsHitWhereItShows(t *testing.T) {
+	withBrowsers(t, "edges.html", func(t *testing.T, s seat) {
+		for _, word := range []string{"Low", "High", "Wide"} {
+			s.act(click("text:" + word))
+			s.posted(word)
+		}
+		s.act(protocols.Step{Do: "scroll", On: "text:Low", DY: 1})
+		s.posted("wheel low")
+	})
+}
+
+func TestAnItemThatFlickersUnderThePointerTakesItsClick(t *testing.T) {
+	withBrowsers(t, "edges.html", func(t *testing.T, s seat) {
+		for range 8 { // a click on its middle hits it half of the time
+			s.act(protocols.Step{Do: "move", On: "5,300"}, click("listitem:Shy"))
+			s.posted("Shy")
+		}
+	})
+}
+
+func TestAnIconThatThePointerSendsAwayForAMomentTakesItsClick(t *testing.T) {
+	withBrowsers(t, "edges.html", func(t *testing.T, s seat) {
+		s.act(click("button:Swap"))
+		s.posted("Swap")
+	})
+}
+
+func TestTheReplyToEachTurnOfTheWheelHasWhatABoxShowsThen(t *testing.T) {
+	withBrowsers(t, "edges.html", func(t *testing.T, s seat) {
+		contains(t, s.act(protocols.Step{Do: "scroll", On: "text:Top", DY: 20}).Text, "End")
+		for range 3 { // each scrolls the box twice: by request, and at once by the wheel
+			contains(t, s.act(protocols.Step{Do: "scroll", On: "text:Top", DY: 1}).Text, "Middle")
+			s.act(protocols.Step{Do: "scroll", On: "text:End"})
+		}
+	})
+}

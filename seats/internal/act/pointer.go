@@ -151,7 +151,7 @@ func (b *batch) scroll(ctx context.Context, s step) (protocols.Outcome, error) {
 	case err != nil:
 		return "", err
 	case s.DX != 0 || s.DY != 0:
-		return b.send(ctx, target, s.holding(input.Scroll{DX: s.DX, DY: s.DY})...)
+		return b.roll(ctx, target, s.holding(input.Scroll{DX: s.DX, DY: s.DY})...)
 	case b.view == before:
 		return protocols.NoEffect, nil
 	}

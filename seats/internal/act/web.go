@@ -71,6 +71,26 @@ func (b *batch) rest(ctx context.Context, w *outline.Window, pace settle.Pace) (
 	return outcome, b.look(ctx)
 }
 
+// roll is send for a turn of the wheel. If that has changed the pixels of a page, it
+// waits for the tree to follow: soon after one scroll, Chromium is late to tell of the next.
+func (b *batch) roll(ctx context.Context, s spot, events ...input.Event) (protocols.Outcome, error) {
+	const lagTime = 700 * time.Millisecond
+	if err := b.hover(ctx, s); err != nil {
+		return "", err
+	}
+	before := b.view
+	outcome, err := b.perform(ctx, s.window, settle.Action, func() error { return b.Screen.Input(ctx, events...) })
+	if under := before.At(s.at); err != nil || outcome != protocols.Changed || under == nil || !under.States.Has(atspi.InPage) {
+		return outcome, err
+	}
+	moved := func(e *outline.Element) bool {
+		was := before.Same(e)
+		return was == nil || was.Box != e.Box
+	}
+	_, err = b.until(ctx, lagTime, nil, func() bool { return b.differsFrom(before) || b.view.Has(moved) })
+	return outcome, err
+}
+
 // adrift reports whether e is an option in Chromium's list of a page's combo box.
 // Its box stays where it was when the list scrolls, so a click could hit another.
 func adrift(e *outline.Element) bool {
@@ -114,7 +134,7 @@ func (b *batch) scrollClear(ctx context.Context, s spot, cover *atspi.Cover) (sp
 			break
 		}
 		toward := input.Scroll{DY: cmp.Compare(s.at.Y, geom.Centre(s.window.Box).Y)}
-		if _, err = b.send(ctx, spot{at: s.at, window: s.window}, toward); err != nil {
+		if _, err = b.roll(ctx, spot{at: s.at, window: s.window}, toward); err != nil {
 			break
 		}
 		if e = b.view.Same(e); e != nil && (e.Ref != s.element.Ref || e.Box == s.element.Box) {
@@ -139,6 +159,6 @@ func (b *batch) coverOf(ctx context.Context, s spot) (*atspi.Cover, error) {
 	if err != nil {
 		return nil, err
 	}
-	cover, _ := bridge.CoverAt(ctx, s.element.BridgeID(), b.Screen.Scene().Pointer) // a browser that cannot tell stops no click
+	cover, _ := bridge.CoverAt(ctx, cmp.Or(b.heirOf(s.element), s.element).BridgeID(), b.Screen.Scene().Pointer) // a browser that cannot tell stops no click
 	return cover, ctx.Err()
 }

@@ -11,7 +11,10 @@ import (
 )
 
 // Aim returns a pixel of e that nothing covers, its centre if that is one.
-func (v *View) Aim(e *Element) (image.Point, error) {
+func (v *View) Aim(e *Element) (image.Point, error) { return v.AimWithin(e, image.Rectangle{}) }
+
+// AimWithin is Aim that keeps to a part of e, unless none of that is free.
+func (v *View) AimWithin(e *Element, part image.Rectangle) (image.Point, error) {
 	if blocker := v.blocker(e); blocker != nil {
 		return image.Point{}, covered(e, blocker)
 	}
@@ -34,10 +37,34 @@ func (v *View) Aim(e *Element) (image.Point, error) {
 	if len(own) > 0 && e.Role != "combobox" {
 		free = own
 	}
-	if centre := geom.Centre(e.Box); free.Contains(centre) {
+	if framed := free.Clip(e.surePart()); len(framed) > 0 {
+		free = framed
+	}
+	centre := geom.Centre(e.Box)
+	if within := free.Clip(part); len(within) > 0 {
+		free, centre = within, geom.Centre(part)
+	}
+	if free.Contains(centre) {
 		return centre, nil
 	}
 	return geom.Centre(slices.MaxFunc(free, func(a, b image.Rectangle) int { return geom.Area(a) - geom.Area(b) })), nil
+}
+
+// surePart returns the part of e that shows even if the boxes around it cut it off,
+// and have scroll bars along the edges that it crosses.
+func (e *Element) surePart() image.Rectangle {
+	const bar, least = 18, 4
+	part := e.Box.Intersect(e.Frame)
+	if e.Role != "text" && min(part.Dx(), part.Dy()) < least { // a menu may just touch what it hangs from
+		return e.Box
+	}
+	if part.Max.X < e.Box.Max.X {
+		part.Max.X = max(part.Max.X-bar, min(part.Min.X+least, part.Max.X))
+	}
+	if part.Max.Y < e.Box.Max.Y {
+		part.Max.Y = max(part.Max.Y-bar, min(part.Min.Y+least, part.Max.Y))
+	}
+	return part
 }
 
 // AimWheel returns the pixel at which the wheel scrolls toward e, which is out

@@ -44,6 +44,9 @@ var (
 	// Hover only keeps what the pointer lights up, which is one frame, apart from
 	// what a click does.
 	Hover = Pace{Patience: 18 * time.Millisecond, Layout: 30 * time.Millisecond, Limit: 100 * time.Millisecond}
+	// Reflow is for a web page that the pointer has changed. Chromium may take a tenth
+	// of a second to see what lies under it then, and that may change the page again.
+	Reflow = Pace{Quiet: 120 * time.Millisecond, Layout: 120 * time.Millisecond, Limit: 400 * time.Millisecond}
 	// Arrival lets something that was waited for finish drawing.
 	Arrival = Pace{Quiet: 30 * time.Millisecond, Patience: 30 * time.Millisecond, Layout: 60 * time.Millisecond, Limit: 300 * time.Millisecond}
 	// Opening lets a new program finish loading, and shows what moves in it.
@@ -199,6 +202,13 @@ func (t *Trial) Verdict(ctx context.Context, reworded []image.Rectangle) (protoc
 		return protocols.Busy, nil
 	}
 	return protocols.NoEffect, nil
+}
+
+// Heed makes changes in a box count, even if it has moved by itself before.
+func (t *Trial) Heed(box image.Rectangle) {
+	t.watcher.mu.Lock()
+	defer t.watcher.mu.Unlock()
+	t.moving, t.familiar = slices.DeleteFunc(t.moving, box.Overlaps), slices.DeleteFunc(t.familiar, box.Overlaps)
 }
 
 // KeptTo reports whether all effects so far lie in the boxes.

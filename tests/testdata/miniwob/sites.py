@@ -1,7 +1,7 @@
 """Small sites of several screens: an inbox, a search engine, a feed, an address book and a booking form."""
 import re
 
-from page import Page, Stuck, click, key, solves, step, write
+from page import Page, Stuck, click, solves, step, write
 from widgets import pick_date
 
 
@@ -53,9 +53,9 @@ def phone_book(page: Page, name: str, detail: str) -> None:
 @solves(r"Book the (cheapest|shortest) one-way flight from: (.*) to: (.*) on (\d+)/(\d+)/\d+\.")
 def book_flight(page: Page, best: str, start: str, end: str, month: str, day: str) -> None:
     for field, place in ("textbox:From", start), ("textbox:To", end):
-        # The suggestions wrap and unwrap under the pointer, so one is chosen by keys.
         words = f"({place})" if place.isupper() else f"{place} ("
-        page.act(write(field, words), step("wait", "listitem"), key("Down Return"))
+        page.act(write(field, words), step("wait", "listitem"))
+        page.act(click(page.see().one("listitem")))
     pick_date(page, page.see().one("textbox", state="readonly"), month, day)
     page.act(click("button:Search"))
     buttons = page.find("button:Book flight").all("button")
