@@ -70,12 +70,10 @@ func (b *batch) follow(ctx context.Context, s spot) error {
 		if err != nil || s.element == nil || b.view == before {
 			return err
 		}
-		if s.inPage() { // an icon is gone until the picture that the pointer calls up has loaded
-			if _, err := b.until(ctx, loadTime/2, nil, func() bool { return b.heirOf(s.element) != nil }); err != nil {
-				return err
-			}
+		now, err := b.awaitHeir(ctx, s)
+		if err != nil {
+			return err
 		}
-		now := b.heirOf(s.element)
 		if now == nil || now.Away != nil {
 			break
 		}
@@ -92,7 +90,21 @@ func (b *batch) follow(ctx context.Context, s spot) error {
 		}
 		s = spot{at: at, element: now, window: now.Window}
 	}
-	return protocols.Errorf(protocols.NotFound, "%s moves away when the pointer comes near; nothing was pressed", s.element)
+	return movesAway(s.element)
+}
+
+func movesAway(e *outline.Element) error {
+	return protocols.Errorf(protocols.NotFound, "%s moves away when the pointer comes near; nothing was pressed", e)
+}
+
+// awaitHeir returns the element of a spot as it is now, or nil. One in a page gets time
+// to come back: an icon is gone until the picture that the pointer calls up has loaded.
+func (b *batch) awaitHeir(ctx context.Context, s spot) (_ *outline.Element, err error) {
+	const returnTime = 1500 * time.Millisecond
+	if s.inPage() {
+		_, err = b.until(ctx, returnTime, nil, func() bool { return b.heirOf(s.element) != nil })
+	}
+	return b.heirOf(s.element), err
 }
 
 // heirOf returns e as it is now, or the like that its page has put in its place.

@@ -109,8 +109,17 @@ func (b *batch) hoverInPage(ctx context.Context, s spot) error {
 			return err
 		}
 	}
-	if cover == nil || !cover.Other {
+	if cover == nil {
 		return nil
+	}
+	if !cover.Other { // the background: the element may have gone when the pointer came
+		if _, err := b.rest(ctx, s.window, settle.Hover); err != nil {
+			return err
+		}
+		if now, err := b.awaitHeir(ctx, s); now != nil || err != nil {
+			return err
+		}
+		return movesAway(s.element)
 	}
 	what := "another part of the page"
 	if cover.Words != "" {
