@@ -198,6 +198,8 @@ func covered(e, by *Element) error {
 	case by.Window == e.Window && !by.InPopup():
 		what = "an open popup of " + what
 	case by.Window == e.Window:
+	case by.Window.Stale:
+		cure = "that could not be read in time, and may hold what you mean; wait and see it again, or use pixels"
 	case by.States.Has(atspi.Modal):
 		cure = "answer or close that first"
 	default:
