@@ -26,7 +26,8 @@ func TestARunMakesTheModelsCallsAndEndsWithItsAnswer(t *testing.T) {
 	f := newFixture(t, call("sh", `{"command":"ls"}`), call("see", ""), chattest.Say(" It is saved.\n"))
 	summary := f.ends(Done, "")
 
-	summary.Worked = 0
+	equal(t, 0 < summary.ModelTime && summary.ModelTime <= summary.Worked, true)
+	summary.Worked, summary.ModelTime = 0, 0
 	equal(t, summary, Summary{Run: "r1", Reason: Done, Answer: "It is saved.", Turns: 3, InputTokens: 300, OutputTokens: 21, Calls: 2})
 	equal(t, f.request, protocols.RunRequest{Seat: "a", Task: "Write a note", Model: "openai:tiny", Server: strings.TrimSuffix(f.model.URL, "/v1"), Settings: protocols.RunSettings{Dir: os.Getenv("PWD"), MaxTurns: 10}})
 	equal(t, f.calls, []seen{{"sh", `{"command":"ls"}`, "r1", "r1.1.1"}, {"see", "", "r1", "r1.2.1"}})
