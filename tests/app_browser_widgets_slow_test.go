@@ -45,7 +45,7 @@ func TestAListThatIsPartlyInViewIsFoundWhole(t *testing.T) {
 }
 
 func TestTextThatAScrolledBoxCutsOffIsHitWhereItShows(t *testing.T) {
-	withBrowsers(t, "edges.html", func(t *testing.T, s seat) {
+	withBrowsers(t, "edges.html", func(_ *testing.T, s seat) {
 		for _, word := range []string{"Low", "High", "Wide"} {
 			s.act(click("text:" + word))
 			s.posted(word)
@@ -56,7 +56,7 @@ func TestTextThatAScrolledBoxCutsOffIsHitWhereItShows(t *testing.T) {
 }
 
 func TestAnItemThatFlickersUnderThePointerTakesItsClick(t *testing.T) {
-	withBrowsers(t, "edges.html", func(t *testing.T, s seat) {
+	withBrowsers(t, "edges.html", func(_ *testing.T, s seat) {
 		for range 8 { // a click on its middle hits it half of the time
 			s.act(protocols.Step{Do: "move", On: "5,300"}, click("listitem:Shy"))
 			s.posted("Shy")
@@ -65,7 +65,7 @@ func TestAnItemThatFlickersUnderThePointerTakesItsClick(t *testing.T) {
 }
 
 func TestAnIconThatThePointerSendsAwayForAMomentTakesItsClick(t *testing.T) {
-	withBrowsers(t, "edges.html", func(t *testing.T, s seat) {
+	withBrowsers(t, "edges.html", func(_ *testing.T, s seat) {
 		s.act(click("button:Swap"))
 		s.posted("Swap")
 	})
