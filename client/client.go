@@ -140,12 +140,18 @@ func exchange[Reply any](ctx context.Context, c *Client, method, path string, re
 			return reply, err
 		}
 	}
-	body, err := c.open(ctx, method, path, jsonHeader(), bytes.NewReader(data))
+	return fetch[Reply](ctx, c, method, path, jsonHeader(), bytes.NewReader(data))
+}
+
+// fetch is exchange for a request's body of any type.
+func fetch[Reply any](ctx context.Context, c *Client, method, path string, header http.Header, request io.Reader) (reply Reply, err error) {
+	body, err := c.open(ctx, method, path, header, request)
 	if err != nil {
 		return reply, err
 	}
 	defer func() { _ = body.Close() }()
-	if data, err = readAll(ctx, body); err != nil {
+	data, err := readAll(ctx, body)
+	if err != nil {
 		return reply, err
 	}
 	err = decode(data, &reply)

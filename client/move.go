@@ -31,14 +31,5 @@ func (c *Client) Import(ctx context.Context, archive io.Reader, o ImportOptions)
 		return done, err
 	}
 	query := url.Values{"settings": {string(settings)}, "bare": {strconv.FormatBool(o.Bare)}}
-	body, err := c.open(ctx, http.MethodPost, "/import?"+query.Encode(), http.Header{"Content-Type": {"application/gzip"}}, io.NopCloser(archive))
-	if err != nil {
-		return done, err
-	}
-	defer func() { _ = body.Close() }()
-	data, err := readAll(ctx, body)
-	if err == nil {
-		err = decode(data, &done)
-	}
-	return done, err
+	return fetch[protocols.Imported](ctx, c, http.MethodPost, "/import?"+query.Encode(), http.Header{"Content-Type": {"application/gzip"}}, io.NopCloser(archive))
 }

@@ -22,16 +22,7 @@ func (s *Seat) SetWork(ctx context.Context, work protocols.Work, copied bool) er
 // prefer is empty, or says whose version of a conflict holds.
 func (s *Seat) Sync(ctx context.Context, prefer string, tar io.Reader) (done protocols.Sync, err error) {
 	header := http.Header{"Content-Type": {"application/x-tar"}}
-	body, err := s.client.open(ctx, http.MethodPost, s.path+"/work/sync?prefer="+url.QueryEscape(prefer), header, io.NopCloser(tar))
-	if err != nil {
-		return done, err
-	}
-	defer func() { _ = body.Close() }()
-	data, err := readAll(ctx, body)
-	if err == nil {
-		err = decode(data, &done)
-	}
-	return done, err
+	return fetch[protocols.Sync](ctx, s.client, http.MethodPost, s.path+"/work/sync?prefer="+url.QueryEscape(prefer), header, io.NopCloser(tar))
 }
 
 // RecordCheck tells the ledger whether the seat's folder was untouched during a run.
