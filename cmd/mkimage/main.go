@@ -9,11 +9,11 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"usher/internal/durable"
 	"usher/internal/rootfs"
 )
 
@@ -88,13 +88,5 @@ func writeRoot(ctx context.Context, o rootfs.Options, root, manifestFile string)
 
 // create replaces a file only once the new one is whole, and whoever else is making it.
 func create(file string, write func(io.Writer) error) error {
-	draft, err := os.CreateTemp(filepath.Dir(file), ".draft-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	if err := errors.Join(write(draft), draft.Chmod(0o644), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), file)
+	return durable.Replace(file, func(draft *os.File) error { return errors.Join(write(draft), draft.Chmod(0o644)) })
 }

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"usher/client"
 	"usher/internal/console"
+	"usher/internal/durable"
 )
 
 type exportFlags struct {
@@ -113,13 +113,6 @@ func writeWhole(path string, write func(io.Writer) error) error {
 		}
 		return errors.Join(write(file), file.Close())
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".usher-")
-	if err != nil {
-		return errors.Unwrap(err)
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	if err := errors.Join(write(file), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	err := durable.Replace(path, func(draft *os.File) error { return write(draft) })
+	return cmp.Or(errors.Unwrap(err), err) // without the draft's name
 }

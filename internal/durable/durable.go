@@ -21,6 +21,20 @@ func WriteFile(path string, data []byte) error {
 	return Sync(filepath.Dir(path))
 }
 
+// Replace has write fill a private draft, which takes a file's place only once it is whole.
+// Several may do so at once. Unlike WriteFile, it does not wait for the disk.
+func Replace(path string, write func(draft *os.File) error) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), ".usher-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(draft.Name()) }()
+	if err := errors.Join(write(draft), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
+
 // Sync returns once a file, or a folder's entries, are on the disk.
 func Sync(path string) error {
 	f, err := os.Open(path)

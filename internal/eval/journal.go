@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"usher/internal/durable"
 )
 
 const (
@@ -103,14 +105,8 @@ func (j *journal) keepReplay(key string, write func(io.Writer) error) error {
 
 // keep writes a file of the folder, and replaces an old one only by all of the new.
 func (j *journal) keep(name string, write func(io.Writer) error) error {
-	file, err := os.CreateTemp(j.dir, ".usher-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	buffered := bufio.NewWriter(file)
-	if err := errors.Join(write(buffered), buffered.Flush(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), filepath.Join(j.dir, name))
+	return durable.Replace(filepath.Join(j.dir, name), func(draft *os.File) error {
+		buffered := bufio.NewWriter(draft)
+		return errors.Join(write(buffered), buffered.Flush())
+	})
 }
