@@ -85,8 +85,11 @@ func kindOf(r protocols.AskRequest) (askKind, error) {
 	}
 	for field, value := range reflect.ValueOf(r).Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if value.IsZero() || slices.Contains(kind.fields, name) {
+			continue
+		}
 		takers := slices.DeleteFunc(AskKinds(), func(other string) bool { return !slices.Contains(askKinds[other].fields, name) })
-		if !value.IsZero() && !slices.Contains(kind.fields, name) && len(takers) > 0 {
+		if len(takers) > 0 {
 			return kind, badRequest(`%q goes with "for": "%s"`, name, strings.Join(takers, `" or "`))
 		}
 	}
