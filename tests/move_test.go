@@ -59,7 +59,7 @@ func TestAnImportThatFailsLeavesNothing(t *testing.T) {
 	must(writer.Write(whole[:len(whole)-100])) // which is more than the socket holds
 	equal(t, len(d.seatFolders()), 2)
 	equal(t, len(must(d.Client.Seats(t.Context()))), 1)
-	check(t, must(os.FindProcess(d.PID)).Kill())
+	d.crash()
 	check(t, writer.Close())
 	if <-ended == nil {
 		t.Fatal("the import succeeded")

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -181,7 +180,7 @@ func TestAKilledDaemonLeavesNoHalfVersionAndTakesAnInstallationUpAgain(t *testin
 		await("the script to begin", func() bool {
 			return len(must(filepath.Glob(d.dir+"/state/systems/scratch/*/*/changes/etc/begun"))) > 0
 		})
-		check(t, syscall.Kill(d.PID, syscall.SIGKILL))
+		d.crash()
 		equal(t, <-ended != nil, true)
 		await("the script to end with the daemon", func() bool { return exec.Command("pgrep", "-f", "^sleep "+forever+"$").Run() != nil })
 	}
